@@ -1,0 +1,23 @@
+"""Short names for array types, and the decorator for compiled loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Texts: TypeAlias = NDArray[np.object_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop with numba, cached on disk. It frees the GIL, so threads run side by side."""
+    import numba
+
+    reorder_sums = {"reassoc", "contract", "arcp", "nsz"}  # but keep NaN and infinity honest
+    compiler = numba.njit(cache=True, nogil=True, fastmath=reorder_sums, error_model="numpy")
+    return cast(Function, compiler(function))

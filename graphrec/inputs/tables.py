@@ -1,0 +1,40 @@
+"""Checked tables: what the readers make of files and frames, and all that `load` writes."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import pandas as pd
+
+BEHAVIORS = ("view", "favorite", "cart", "buy")
+
+
+class TimeKind(IntEnum):
+    """How a time was given, which decides what its `seconds` mean."""
+
+    NONE = 0
+    DATE = 1
+    """Midnight of a date without a time of day, read as UTC."""
+    LOCAL = 2
+    """A wall-clock time without a zone, read as UTC."""
+    ZONED = 3
+    """An instant. `offset` holds the seconds east of UTC that it was written with."""
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Ids are text. Unknown text is empty, and an unknown coordinate is NaN."""
+
+    checkins: pd.DataFrame | None = None
+    """`user, poi, kind, seconds, offset, count`, with repeats summed."""
+    pois: pd.DataFrame | None = None
+    """`poi, name, lat, lon, categories`: one row each. Categories are a tuple of full names."""
+    friends: pd.DataFrame | None = None
+    """`user, friend`: each friendship once, the smaller id first."""
+    events: pd.DataFrame | None = None
+    """`user, item, behavior, kind, seconds, offset, count, geohash`, with repeats summed."""
+    items: pd.DataFrame | None = None
+    """`item, geohash, category, target`: one row each. `target` marks the subset to forecast."""
+    timezone: str | None = None
+    """The zone for zoned times at places without coordinates, from the option or the preset."""
+    readings: list[str] = field(default_factory=list)
+    """How each column was read, as lines for the user."""

@@ -1,0 +1,1 @@
+"""Meta paths: parse them, compile them to Cypher, and count them with sparse matrices."""
