@@ -1,0 +1,125 @@
+"""One real Neo4j for the whole run, and an environment that names nothing of the user's."""
+
+import os
+import secrets
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from graphrec.graph.cypher import quote
+from graphrec.graph.local import jars
+from graphrec.graph.local.options import ServerOptions
+from graphrec.graph.local.server import LocalServer
+from graphrec.graph.login import Login
+from graphrec.graph.runner import Runner
+
+# As on a small Aura instance: everything that graphrec does must fit.
+TRANSACTION_CAP = "256m"
+SMALL_SERVER = ServerOptions(
+    heap="768m",
+    page_cache="128m",
+    settings={"db.memory.transaction.max": TRANSACTION_CAP},
+    java_options=["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"],  # best for a short life
+)
+
+
+def pytest_configure(config):
+    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+        del os.environ[name]
+    # For fixtures that outlive one test.
+    folder = tempfile.TemporaryDirectory(prefix="graphrec-")
+    config.add_cleanup(folder.cleanup)
+    os.environ["GRAPHREC_HOME"] = folder.name
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """This test's `GRAPHREC_HOME`."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("GRAPHREC_HOME", str(folder))
+    yield folder
+    if (folder / "neo4j").exists():
+        LocalServer(folder).stop()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The `Login` of the shared server. A local one keeps its logs in pytest's temp folder."""
+    if docker_answers():
+        with container() as login:
+            yield login
+    else:
+        local = LocalServer(tmp_path_factory.mktemp("server"), SMALL_SERVER)
+        try:
+            yield local.start()
+        finally:
+            local.stop()
+
+
+@pytest.fixture(scope="session")
+def shared_runner(server):
+    """A runner on the shared server, with whatever the last test left there."""
+    with Runner.open(server) as runner:
+        yield runner
+
+
+@pytest.fixture
+def runner(shared_runner):
+    """A runner on an empty database. The loader's constraints stay, since they are slow to make."""
+    empty(shared_runner)
+    return shared_runner
+
+
+@pytest.fixture
+def bare_runner(shared_runner):
+    """A runner on an empty database with no constraint and no index."""
+    empty(shared_runner, keep=())
+    return shared_runner
+
+
+@pytest.fixture
+def server_env(server, runner, monkeypatch):
+    """Name the emptied shared server in the environment, for commands and subprocesses."""
+    for name, value in server.environment().items():
+        monkeypatch.setenv(name, value)
+
+
+def empty(runner, keep=("graphrec_key_",)):
+    runner.write("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 1000 ROWS")
+    for kind, plural in [("CONSTRAINT", "CONSTRAINTS"), ("INDEX", "INDEXES")]:
+        for name, type_ in runner.read(f"SHOW {plural} YIELD name, type"):
+            if type_ != "LOOKUP" and not name.startswith(keep):
+                runner.write(f"DROP {kind} {quote(name)}")
+
+
+def docker_answers():
+    if os.environ.get("GRAPHREC_TEST_SERVER") == "local":
+        return False
+    if not (os.environ.get("DOCKER_HOST") or Path("/var/run/docker.sock").exists()):
+        return False
+    import docker
+
+    try:
+        return docker.from_env(timeout=5).ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@contextmanager
+def container():
+    from testcontainers.community.neo4j import Neo4jContainer
+
+    version = jars.release(os.environ.get("GRAPHREC_NEO4J_VERSION", jars.RELEASES[0]))
+    password = secrets.token_hex(16)
+    neo4j = Neo4jContainer(f"neo4j:{version}-community", username="neo4j", password=password)
+    neo4j.with_bind_ports(7687, ("127.0.0.1", None))
+    neo4j.with_env("NEO4J_dbms_usage__report_enabled", "false")
+    neo4j.with_env("NEO4J_db_memory_transaction_max", TRANSACTION_CAP)
+    if not version.startswith("5."):
+        neo4j.with_env("NEO4J_dbms_fleet__manager_enabled", "false")
+        neo4j.with_env("NEO4J_server_fleet__discovery_enabled", "false")
+        neo4j.with_env("NEO4J_db_query_default__language", "CYPHER_25")
+    with neo4j:
+        yield Login(neo4j.get_connection_url(), "neo4j", password, "neo4j")
