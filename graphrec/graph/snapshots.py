@@ -13,7 +13,7 @@ from graphrec.graph.slots import DEFAULT_SLOTS, Slot, slot_table
 from graphrec.ids import UNKNOWN, Ids
 from graphrec.inputs.tables import TimeKind
 from graphrec.paths import terms
-from graphrec.paths.derived import area_cells
+from graphrec.paths.derived import BUILT_IN, STORED, area_cells
 from graphrec.paths.rows import merge_rows, merged_links
 from graphrec.paths.terms import AREA, POI, SLOT, USER, Relation
 from graphrec.snapshot import NO_TIME, NO_VALUE, Links, Places, Snapshot, Visits
@@ -21,8 +21,6 @@ from graphrec.snapshot import NO_TIME, NO_VALUE, Links, Places, Snapshot, Visits
 Columns = Mapping[str, Any]
 """Arrays or lists by name. A DataFrame will do."""
 
-STORED = (terms.FRIEND, terms.IN_CATEGORY, terms.SUBCATEGORY)
-DERIVED = (terms.IN_AREA, terms.ACTIVE, terms.BUSY, terms.NEAR, terms.NEXT)
 SUBCATEGORY_MARK = " > "
 _NO_LINKS: Columns = {"source": [], "target": []}
 
@@ -72,7 +70,7 @@ def build_snapshot(
     further = sorted(stored.keys() - set(STORED), key=lambda relation: relation.name)
     return Snapshot(
         nodes=nodes,
-        relations=(visit, *STORED, *DERIVED, *further),
+        relations=(visit, *BUILT_IN[1:], *further),
         visits=make_visits(user, poi, checkins, codes, places.zone, slot_of_hour),
         links={kind.name: _links(kind, table, nodes, values) for kind, table in stored.items()},
         values=values,

@@ -4,7 +4,19 @@ import numpy as np
 
 from graphrec.arrays import Floats, Texts
 from graphrec.paths.rows import merged_links
-from graphrec.paths.terms import ACTIVE, AREA, BUSY, IN_AREA, NEAR, NEXT, VISIT, Relation
+from graphrec.paths.terms import (
+    ACTIVE,
+    AREA,
+    BUSY,
+    FRIEND,
+    IN_AREA,
+    IN_CATEGORY,
+    NEAR,
+    NEXT,
+    SUBCATEGORY,
+    VISIT,
+    Relation,
+)
 from graphrec.snapshot import NO_TIME, NO_VALUE, Links, Snapshot, Visits
 
 AREA_RESOLUTION = 8
@@ -13,6 +25,8 @@ NEAR_KM = 0.5
 NEAR_COUNT = 20
 EARTH_KM = 6371.0088
 
+STORED = (FRIEND, IN_CATEGORY, SUBCATEGORY)
+BUILT_IN = (VISIT, *STORED, IN_AREA, ACTIVE, BUSY, NEAR, NEXT)
 FROM_VISITS = frozenset({VISIT.name, ACTIVE.name, BUSY.name, NEXT.name})
 """The relations that change with a cut."""
 

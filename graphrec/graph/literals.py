@@ -1,0 +1,26 @@
+"""Values as Cypher text, for a mapping's constants and for queries that people paste."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from graphrec.graph.cypher import quote
+
+_NAME_TEXT_OR_PARAMETER = re.compile(r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'[^']*'|//.*|\$(\w+)""")
+
+
+def literal(value: object) -> str:
+    if isinstance(value, Mapping):
+        pairs = (f"{quote(key)}: {literal(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(literal, value))}]"
+    # Cypher reads `\u0022` as a quote before it parses, so no backslash may precede a `u`.
+    return json.dumps(value, ensure_ascii=False).replace("\\\\", "\\u005C\\u005C")
+
+
+def with_literals(query: str, parameters: Mapping[str, object]) -> str:
+    """The query with each parameter written out, so that it runs as it stands."""
+    return _NAME_TEXT_OR_PARAMETER.sub(
+        lambda found: literal(parameters[found[1]]) if found[1] else found[0], query
+    )

@@ -1,0 +1,65 @@
+"""Cypher expressions for times, however a graph stores them.
+
+`temporal` turns a stored value into a date, a local or a zoned time. The others take a variable
+that holds its result.
+"""
+
+from graphrec.inputs.tables import TimeKind
+
+
+def temporal(value: str) -> str:
+    """A temporal value as it is, ISO text parsed, or an epoch number in any usual unit."""
+    text = f"trim({value})"
+    clock = f"replace(replace(substring({text}, 11), ' ', ''), 'UTC', 'Z')"
+    iso = f"left({text}, 10) + 'T' + {clock}"
+    number = f"toFloat({value})"
+    unit = f"1000 ^ size([limit IN [1e11, 1e14, 1e17] WHERE abs({number}) >= limit])"
+    return f"""CASE
+    WHEN {value} IS :: LOCAL DATETIME | ZONED DATETIME | DATE THEN {value}
+    WHEN {value} IS :: INTEGER | FLOAT OR {value} =~ '[0-9.]{{9,}}'
+      THEN datetime({{epochSeconds: toInteger({number} / {unit}), timezone: 'Z'}})
+    WHEN {text} = '' THEN null
+    WHEN size({text}) <= 10 THEN date({text})
+    WHEN {clock} =~ '.*[-+Z\\\\[].*' THEN datetime({iso})
+    ELSE localdatetime({iso})
+  END"""
+
+
+def kind(time: str) -> str:
+    """The number of the time's `TimeKind`."""
+    return (
+        f"CASE WHEN {time} IS NULL THEN {TimeKind.NONE:d} "
+        f"WHEN {time} IS :: LOCAL DATETIME THEN {TimeKind.LOCAL:d} "
+        f"WHEN {time} IS :: DATE THEN {TimeKind.DATE:d} ELSE {TimeKind.ZONED:d} END"
+    )
+
+
+def seconds(time: str) -> str:
+    """Seconds since 1970, where a time without a zone is read as UTC. No time is 0."""
+    return (
+        f"CASE WHEN {time} IS NULL THEN 0 "
+        f"WHEN {time} IS :: ZONED DATETIME THEN {time}.epochSeconds "
+        f"ELSE duration.inSeconds(localdatetime('1970-01-01T00:00'), {time}).seconds END"
+    )
+
+
+def offset(time: str) -> str:
+    """Seconds east of UTC, or 0 without a zone."""
+    return f"CASE WHEN {time} IS :: ZONED DATETIME NOT NULL THEN {time}.offsetSeconds ELSE 0 END"
+
+
+def wall_clock(time: str, zone: str) -> str:
+    """The time as the clock in `zone` showed it, or null without a time of day.
+
+    Where `zone` is null, a zoned time keeps its own offset.
+    """
+    return (
+        f"CASE WHEN {time} IS :: LOCAL DATETIME THEN {time} WHEN {time} IS :: DATE THEN null "
+        f"ELSE datetime({{epochSeconds: {time}.epochSeconds, "
+        f"timezone: coalesce({zone}, {time}.offset)}}) END"
+    )
+
+
+def slot(clock: str, slot_of_hour: str) -> str:
+    """The entry for a `wall_clock` in a list of the week's 168 hours."""
+    return f"{slot_of_hour}[24 * ({clock}.dayOfWeek - 1) + {clock}.hour]"
