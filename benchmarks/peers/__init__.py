@@ -1,0 +1,1 @@
+"""Other recommenders, each with the grid on which validation data tunes it."""

@@ -1,0 +1,64 @@
+"""Measures of ranked lists. A list is a row of POIs, padded with `UNKNOWN`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphrec.arrays import Floats, Ints
+from graphrec.ids import UNKNOWN
+
+METRICS = ("recall", "precision", "ndcg", "mrr", "hit_rate")
+_RESAMPLES = 1000
+
+
+class Estimate(NamedTuple):
+    """A mean, and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def accuracy(lists: Ints, truth: csr_array) -> dict[str, Floats]:
+    """Each of `METRICS` for each list. A row of `truth` holds at least one right POI."""
+    k, wanted = lists.shape[1], np.diff(truth.indptr)
+    rows = np.arange(len(lists), dtype=np.int64) * truth.shape[1]
+    hits = np.isin(rows[:, None] + lists, np.repeat(rows, wanted) + truth.indices)
+    hits &= lists != UNKNOWN
+    found = hits.sum(axis=1)
+    gain = 1 / np.log2(np.arange(k) + 2)
+    return {
+        "recall": found / wanted,
+        "precision": found / k,
+        "ndcg": hits @ gain / np.cumsum(gain)[np.minimum(wanted, k) - 1],
+        "mrr": (found > 0) / (hits.argmax(axis=1) + 1),
+        "hit_rate": (found > 0).astype(float),
+    }
+
+
+def bootstrap(values: Floats, users: Ints, seed: int = 0) -> list[Estimate]:
+    """Estimate the mean of each column. Users are resampled whole, since their cases are alike."""
+    _, user = np.unique(users, return_inverse=True)
+    sums = np.column_stack([np.bincount(user, column) for column in values.T] + [np.bincount(user)])
+    random, count = np.random.default_rng(seed), len(sums)
+    totals = np.array(
+        [
+            np.bincount(random.integers(count, size=count), minlength=count) @ sums
+            for _ in range(_RESAMPLES)
+        ]
+    )
+    low, high = np.quantile(totals[:, :-1] / totals[:, -1:], [0.025, 0.975], axis=0)
+    return [Estimate(*row) for row in np.column_stack([values.mean(axis=0), low, high]).tolist()]
+
+
+def coverage(lists: Ints, poi_count: int) -> float:
+    """The part of all POIs that is in some list."""
+    return len(np.unique(lists[lists != UNKNOWN])) / poi_count
+
+
+def novelty(lists: Ints, visitors: Floats, user_count: int) -> float:
+    """The mean surprise of a listed POI in bits: -log₂ of the part of users who had been there."""
+    listed = lists[lists != UNKNOWN]
+    bits = -np.log2((visitors[listed] + 1) / (user_count + 1))
+    return float(bits.sum() / max(len(listed), 1))

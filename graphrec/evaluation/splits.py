@@ -1,0 +1,74 @@
+"""Visits set aside for a test, and what a model should have listed given them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from graphrec.arrays import Bools, Floats, Ints
+from graphrec.graph.snapshots import Columns, make_visits
+from graphrec.ids import UNKNOWN, Ids
+from graphrec.snapshot import Snapshot, Visits
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    train: Snapshot
+    """All that a model may see."""
+    test: Visits
+    """POIs that `train` lacks have rows past its last. No list holds them, so they are misses."""
+
+    @classmethod
+    def holding(cls, snapshot: Snapshot, held: Bools) -> "Split":
+        return cls(
+            replace(snapshot, visits=snapshot.visits.take(~held)), snapshot.visits.take(held)
+        )
+
+    @classmethod
+    def against(cls, snapshot: Snapshot, checkins: Columns) -> "Split":
+        """Test on check-ins from outside the snapshot. Those of unknown users are left out."""
+        user, poi = snapshot.users.rows(checkins["user"]), snapshot.pois.rows(checkins["poi"])
+        missing = np.asarray(checkins["poi"], dtype=object)[poi == UNKNOWN]
+        others = Ids.of(missing)
+        poi[poi == UNKNOWN] = len(snapshot.pois) + others.rows(missing)
+        zone = np.append(snapshot.places.zone, np.full(len(others), "", dtype=object))
+        test = make_visits(user + 1, poi, checkins, {}, zone, snapshot.slot_of_hour)
+        return cls(snapshot, replace(test, user=test.user - 1).take(test.user > 0))
+
+    @cached_property
+    def counts(self) -> csr_array:
+        """Users by POIs: the liked visits in `train`."""
+        visits = self.train.visits
+        return self._matrix(visits, visits.weight * visits.liked, len(self.train.pois))
+
+    @cached_property
+    def seen(self) -> csr_array:
+        """Users by POIs: where each has been in `train`, liked or not."""
+        visits = self.train.visits
+        return self._matrix(visits, np.ones(len(visits)), len(self.train.pois))
+
+    @cached_property
+    def new_places(self) -> tuple[Ints, csr_array]:
+        """The users with a history who go on to like a new place, and a row of those for each."""
+        width = max(len(self.train.pois), int(self.test.poi.max(initial=0)) + 1)
+        later = self._matrix(self.test, self.test.liked.astype(float), width) > 0
+        seen = csr_array((self.seen.data, self.seen.indices, self.seen.indptr), later.shape) > 0
+        truth = later > seen
+        users = np.flatnonzero((np.diff(truth.indptr) > 0) & (np.diff(seen.indptr) > 0))
+        return users, truth[users]
+
+    def lists(self, ranked: pd.DataFrame, k: int) -> Ints:
+        """The `user, rank, poi` rows of a model as lists, in the order of `new_places`."""
+        users, _ = self.new_places
+        lists = np.full((len(self.train.users), k), UNKNOWN, np.int32)
+        rows = self.train.users.rows(ranked["user"].tolist())
+        lists[rows, ranked["rank"].to_numpy(int) - 1] = self.train.pois.rows(ranked["poi"].tolist())
+        return lists[users]
+
+    def _matrix(self, visits: Visits, values: Floats, width: int) -> csr_array:
+        cells = visits.user, visits.poi
+        matrix = csr_array((values.astype(np.float32), cells), (len(self.train.users), width))
+        matrix.eliminate_zeros()
+        return matrix
