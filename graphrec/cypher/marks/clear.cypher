@@ -1,0 +1,4 @@
+// These loads are complete.
+MATCH (load:{{load}})
+WHERE load.id IN $ids
+DELETE load
