@@ -1,0 +1,6 @@
+"""`python -m graphrec`."""
+
+from graphrec.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""Options that several commands share. A command gives the default: `k: KOption = 10`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graphrec.cli.output import Format, TerminalProgress
+
+if TYPE_CHECKING:
+    from graphrec.graph.graph import Graph
+
+MAX_K = 10_000
+
+FormatOption = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
+]
+K_OPTION = typer.Option("-k", min=1, max=MAX_K, help="The length of each list.")
+KOption = Annotated[int, K_OPTION]
+EnvFileOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--env-file",
+        metavar="FILE",
+        help="A file that sets NEO4J_URI and the login, such as Aura's credentials file.",
+    ),
+]
+MappingOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--mapping",
+        metavar="FILE",
+        help="The mapping of your graph.  [default: graphrec.toml, if present]",
+    ),
+]
+
+
+def open_graph(env_file: Path | None = None, mapping: Path | None = None) -> "Graph":
+    """Connect as the options say, with progress on stderr. Use the result in a `with` block."""
+    from graphrec.graph.connection import connect
+
+    return connect(env_file=env_file, mapping=mapping, progress=TerminalProgress())

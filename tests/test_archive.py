@@ -1,0 +1,79 @@
+import errno
+import os
+import zipfile
+
+import numpy as np
+import pytest
+
+from graphrec import archive
+from graphrec.errors import ModelError
+
+ARRAYS = {
+    "ids": np.array(["007", "", "a\0", "Café ☕", "\ud800", '"\n'], dtype=object),
+    "none": np.array([], dtype=object),
+    "paths/U-P.data": np.arange(12, dtype=np.float32).reshape(3, 4),
+    "flags": np.array([True, False]),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    path = tmp_path / "models" / "a.model"
+    archive.save(path, "recommender", 2, {"seed": 1}, ARRAYS)
+    return path
+
+
+def assert_same(arrays):
+    assert list(arrays) == list(ARRAYS)
+    for name, array in ARRAYS.items():
+        np.testing.assert_array_equal(arrays[name], array, strict=True)
+
+
+def test_everything_comes_back_exactly(saved):
+    metadata, arrays = archive.load(saved, "recommender", 3)
+    assert metadata == archive.load_metadata(saved, "recommender", 2) == {"seed": 1}
+    assert_same(arrays)
+    assert all(array.flags.writeable for array in arrays.values())
+
+
+def test_only_the_owner_can_read_it(saved):
+    assert saved.stat().st_mode & 0o777 == 0o600
+
+
+def test_missing_newer_and_foreign_files_are_named(saved):
+    with pytest.raises(ModelError, match="no model at"):
+        archive.load(saved.with_name("b"), "recommender", 2)
+    with pytest.raises(ModelError, match="newer release"):
+        archive.load(saved, "recommender", 1)
+    with pytest.raises(ModelError, match="not a forecaster"):
+        archive.load(saved, "forecaster", 2)
+
+
+def test_no_changed_byte_gives_other_arrays(saved):
+    whole = saved.read_bytes()
+    for position in range(len(whole)):
+        saved.write_bytes(whole[:position] + bytes([whole[position] ^ 4]) + whole[position + 1 :])
+        try:
+            arrays = archive.load(saved, "recommender", 2).arrays
+        except ModelError as error:
+            assert "damaged" in str(error)
+        else:
+            assert_same(arrays)
+
+
+def test_a_pickle_is_refused(saved):
+    with zipfile.ZipFile(saved, "a") as file, file.open("arrays/x.npy", "w") as member:
+        np.save(member, np.array([{}], dtype=object))
+    with pytest.raises(ModelError, match="damaged"):
+        archive.load(saved, "recommender", 2)
+
+
+def test_a_full_disk_keeps_the_old_model(saved, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(ModelError, match="disk is full"):
+        archive.save(saved, "recommender", 2, {"seed": 2}, {})
+    assert archive.load(saved, "recommender", 2).metadata == {"seed": 1}
+    assert list(saved.parent.iterdir()) == [saved]
