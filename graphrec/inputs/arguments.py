@@ -1,0 +1,71 @@
+"""The inputs of one request: a history, a time, a position and a list of POIs."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+import pyarrow as pa
+
+from graphrec.errors import InputError
+from graphrec.inputs import values
+from graphrec.inputs.columns import Wanted
+from graphrec.inputs.readers import Reader
+from graphrec.inputs.rejects import Rejects
+from graphrec.inputs.roles import HISTORY, POI_LIST
+from graphrec.inputs.rows import Input, Sheet
+from graphrec.inputs.source import text_of
+from graphrec.inputs.spellings import DAY_AND_MONTH, parse_time
+from graphrec.inputs.tables import TimeKind
+from graphrec.inputs.times import NOT_A_TIME, from_texts
+
+_HISTORY = Wanted(HISTORY)
+
+
+def read_history(history: Input) -> pd.DataFrame:
+    """One visitor's `poi, time` rows as `poi, kind, seconds, offset, count`, by POI and time."""
+    if isinstance(history, pd.DataFrame) and history.shape == (0, 0):
+        history = pd.DataFrame({"poi": []})
+    return Reader(Rejects()).checkins(Sheet.open(history, _HISTORY))
+
+
+def read_time(value: object) -> tuple[TimeKind, int, int]:
+    """The kind, seconds and offset of one time: text, a date, a datetime or an epoch number."""
+    text = text_of(value).strip()
+    if text.lower() == "now":
+        text = pd.Timestamp.now("UTC").isoformat()
+    orders = (True, False) if re.match(DAY_AND_MONTH, text) else (True,)
+    readings = {time for day_first in orders if (time := parse_time(text, day_first))}
+    if len(readings) > 1:
+        raise InputError(f"{text!r} could be day-first or month-first. Write the year first.")
+    if readings:
+        return readings.pop()
+    (kind, seconds, _), _ = from_texts(pa.array([text]), day_first=True)
+    if kind[0] == TimeKind.NONE:
+        raise InputError(f"{text[:80]!r} {NOT_A_TIME}.")
+    return TimeKind.ZONED, int(seconds[0]), 0
+
+
+def read_position(value: str | Iterable[object]) -> tuple[float, float]:
+    """The latitude and longitude in `"40.73,-74.0"` or a pair."""
+    if isinstance(value, str):
+        text = value.strip(" ()[]")
+        splits = (re.split(mark, text) for mark in (";", r",\s", ",", r"\s+"))
+        parts = next((parts for parts in splits if len(parts) == 2), [])
+    else:
+        parts = [text_of(part) for part in value] if isinstance(value, Iterable) else []
+    if len(parts) != 2:
+        raise InputError(f"{value!r} is not a position. Give LAT,LON, such as 40.73,-74.0.")
+    position = []
+    for role, part in zip(("lat", "lon"), parts, strict=True):
+        [number], [impossible], problem = values.degrees(pa.array([part.strip()]), role)
+        if impossible or pd.isna(number):
+            raise InputError(f"{part!r} {problem}. Give the position as LAT,LON.")
+        position.append(float(number))
+    return position[0], position[1]
+
+
+def read_ids(file: Input) -> list[str]:
+    """The distinct POI ids in a file of one id per line, or in a table with a POI column."""
+    sheet = Sheet.open(file, Wanted(POI_LIST))
+    tables = Reader(Rejects()).checked(sheet, lambda rows: {"poi": values.ids(rows, "poi")})
+    return list(dict.fromkeys(poi for table in tables for poi in table["poi"].to_pylist()))

@@ -1,0 +1,134 @@
+"""Find a table's header, and decide which column plays which role."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from graphrec.errors import InputError
+from graphrec.inputs.presets import PRESETS, Preset
+from graphrec.inputs.roles import Layout, simplify
+
+HEADER_SEARCH_ROWS = 100
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    first_row: int
+    """The position of the first row of data."""
+    in_file: bool = True
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What to look for in one input."""
+
+    layout: Layout
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    """The user's choices by role: a column's name, its number from 1, or empty for none."""
+    preset: Preset = field(default_factory=Preset)
+    encoding: str | None = None
+
+    @cached_property
+    def _roles_by_name(self) -> dict[str, str]:
+        roles = list(self.layout.roles.items())
+        usual = {name: role for role, tiers in reversed(roles) for tier in tiers for name in tier}
+        named = {role: name for role, name in self.chosen.items() if not name.isdecimal()}
+        return usual | {simplify(name) or name: role for role, name in named.items() if name}
+
+    def likeness(self, row: Sequence[str]) -> tuple[bool, int]:
+        """Whether a row names every required column, and how many columns it names."""
+        found = {self._roles_by_name.get(simplify(cell) or cell) for cell in row} - {None}
+        numbered = {role for role, name in self.chosen.items() if name.isdecimal()}
+        return bool(found) and (found | numbered).issuperset(self.layout.required), len(found)
+
+    def find_header(self, rows: Rows) -> Header | None:
+        """The row that names the most columns. Whatever is above it is a title."""
+        rows = rows[:HEADER_SEARCH_ROWS]
+        scores = [self.likeness(row) for row in rows]
+        if not any(complete for complete, _ in scores):
+            return None
+        best = scores.index(max(scores))
+        return Header(without_empty_end([cell.strip() for cell in rows[best]]), best + 1)
+
+    def assume_header(self, rows: Rows, source: str) -> Header:
+        """Name the columns of a table in which `find_header` found nothing."""
+        widths = [len(without_empty_end(row)) for row in rows[:HEADER_SEARCH_ROWS]]
+        if not any(widths):
+            raise InputError(f"{source} is empty. Check the export.")
+        width = max(widths)
+        first = next(row for row, cells in enumerate(widths) if cells >= min(2, width))
+        if all(self.chosen.get(role, "").isdecimal() for role in self.layout.required):
+            return Header([f"column {n + 1}" for n in range(width)], first, in_file=False)
+        names = self.preset.headers.get(self.layout.kind, "").split()
+        if names and max(map(len, rows)) >= len(names) and self.likeness(rows[first])[1] == 0:
+            return Header(names, first, in_file=False)
+        if self.layout.kind == "list" and width == 1:
+            return Header(["poi"], first, in_file=False)
+        # Not usable, but `positions` can now show these names in its message.
+        best = max(range(len(widths)), key=lambda row: (widths[row] > 1, self.likeness(rows[row])))
+        return Header([cell.strip() for cell in rows[best]], best + 1)
+
+    def positions(self, names: Sequence[str], source: str) -> dict[str, int]:
+        """The position of each role's column."""
+        simple = [simplify(name) for name in names]
+        found: dict[str, int] = {}
+        for role, choice in self.chosen.items():
+            if matches := _chosen_positions(choice, names):
+                found[role] = _only(matches, role, names, source)
+        for role, tiers in self.layout.roles.items():
+            if role not in found and self.chosen.get(role) != "":
+                free = [n for n in range(len(names)) if n not in found.values()]
+                by_tier = ([n for n in free if simple[n] in tier] for tier in tiers)
+                if matches := next(filter(None, by_tier), []):
+                    found[role] = _only(matches, role, names, source)
+        needed = [*self.layout.required]
+        if found.keys() & {"lat", "lon"}:
+            needed += ["lat", "lon"]
+        if self.layout.kind == "events" and "date" not in found:
+            needed.append("time")
+        for role in needed:
+            if role not in found:
+                raise InputError(self._missing(role, names, source))
+        return found
+
+    def _missing(self, role: str, names: Sequence[str], source: str) -> str:
+        shown = ", ".join(repr(name[:40]) for name in names[:20]) or "none"
+        problem = f"{source} has no column for the {role}. Its columns are: {shown}."
+        if self.layout.kind in ("history", "list"):
+            return f"{problem} Name one of them '{role}'."
+        presets = [name for name, preset in PRESETS.items() if self.layout.kind in preset.headers]
+        return (
+            f"{problem} Name it with --column {role}=NAME. With no header, give each column's "
+            f"number (--column {role}=1)"
+            + (f" or --preset {'|'.join(presets)}." if presets else ".")
+        )
+
+
+def without_empty_end(cells: Sequence[str]) -> list[str]:
+    kept = list(cells)
+    while kept and not kept[-1].strip():
+        kept.pop()
+    return kept
+
+
+def is_chosen(choice: str, names: Sequence[str]) -> bool:
+    return bool(_chosen_positions(choice, names))
+
+
+def _chosen_positions(choice: str, names: Sequence[str]) -> list[int]:
+    if choice.isdecimal():  # before names, since pandas calls unnamed columns 0, 1, ...
+        return [int(choice) - 1] if 1 <= int(choice) <= len(names) else []
+    exact = [n for n, name in enumerate(names) if name == choice != ""]
+    return exact or [n for n, name in enumerate(names) if simplify(name) == simplify(choice) != ""]
+
+
+def _only(matches: list[int], role: str, names: Sequence[str], source: str) -> int:
+    if len(matches) > 1:
+        rivals = " or ".join(f"{names[n]!r} (column {n + 1})" for n in matches[:5])
+        raise InputError(
+            f"{source}: the {role} could be {rivals}. Choose with --column {role}=NAME or NUMBER."
+        )
+    return matches[0]

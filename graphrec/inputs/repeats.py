@@ -1,0 +1,73 @@
+"""Merge the rows that speak of one thing. No result depends on the order of the rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphrec.arrays import Ints
+
+
+def sum_repeats(table: pa.Table, keys: Sequence[str]) -> pd.DataFrame:
+    """One row per key, in key order, with `count` summed and the largest of each other value."""
+    numbers, texts = {}, {}
+    for name in table.column_names:
+        if table[name].type == pa.string():
+            numbers[name], texts[name] = _codes_in_text_order(table[name])
+        else:
+            numbers[name] = table[name].to_numpy()
+    packed = _pack([numbers[name] for name in keys])
+    order = np.lexsort(packed[::-1])
+    is_first = np.arange(len(order)) == 0
+    for key in packed:
+        is_first[1:] |= np.diff(key[order]) != 0
+    starts = np.flatnonzero(is_first)
+    columns = {}
+    for name in table.column_names:
+        values = numbers.pop(name)[order]
+        if len(starts) < len(order):
+            merge = np.add if name == "count" else np.maximum
+            values = merge.reduceat(values, starts, dtype=values.dtype)
+        columns[name] = pd.array(texts[name].take(values), "str") if name in texts else values
+    return pd.DataFrame(columns, copy=False)
+
+
+def tally(table: pa.Table) -> pa.Table:
+    """The distinct rows, with how often each occurs in `votes`."""
+    counted = table.group_by(table.column_names, use_threads=False).aggregate([([], "count_all")])
+    return counted.rename_columns({"count_all": "votes"})
+
+
+def most_common(tallies: pd.DataFrame, key: str, columns: list[str]) -> pd.DataFrame:
+    """For each key, the known value of `columns` with the most votes. The smallest wins a tie."""
+    value = tallies[columns[0]]
+    known = tallies[value.notna() & (value != "")]
+    if known[key].duplicated().any():
+        known = known.groupby([key, *columns], as_index=False)["votes"].sum()
+        known = known.sort_values("votes", ascending=False, kind="stable").drop_duplicates(key)
+    return known.set_index(key)[columns]
+
+
+def _codes_in_text_order(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+    encoded = column.dictionary_encode().combine_chunks()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    rank = np.argsort(order).astype(np.int32)
+    return rank[encoded.indices.to_numpy()], encoded.dictionary.take(order).cast(pa.large_string())
+
+
+def _pack(keys: list[Ints]) -> list[Ints]:
+    """The same sort keys in as few 64-bit numbers as hold them, since each costs a sort."""
+    packed: list[Ints] = [np.zeros(len(keys[0]), np.int64)]
+    used = 1
+    for key in keys:
+        low = int(key.min()) if len(key) else 0
+        span = int(key.max(initial=low)) - low + 1
+        if used * span >= 2**63:
+            packed.append(np.zeros(len(key), np.int64))
+            used = 1
+        packed[-1] *= span
+        packed[-1] += key - low
+        used *= span
+    return packed

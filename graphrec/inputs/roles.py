@@ -1,0 +1,127 @@
+"""The columns that each kind of input has, and the names that they usually go by."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Names: TypeAlias = tuple[frozenset[str], ...]
+"""Tiers of names. A later tier counts only where no column has a name from an earlier one."""
+
+
+def simplify(name: str) -> str:
+    """A column's name without its case, punctuation, unit or RecBole type."""
+    name = re.sub(r":(token|float)(_seq)?\s*$|\(.*\)|\[.*\]", "", name)
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _names(*tiers: str) -> Names:
+    return tuple(frozenset(tier.split()) for tier in tiers)
+
+
+def _of_place(*endings: str) -> str:
+    places = ("poi", "venue", "business", "place", "location", "loc", "spot", "store", "shop")
+    return " ".join(place + ending for place in places for ending in endings)
+
+
+_USER = "user userid uid customer customerid member memberid visitor visitorid person personid"
+_POI = _of_place("id") + " poi venue business place"
+_OTHER_POI = "location spot store shop item itemid pid"
+_ITEM = "item itemid product productid sku skuid brandid"
+_TIME = _names(
+    "time timestamp datetime at ts when localtime localdatetime localtimestamp utctime timeutc "
+    "utctimestamp timestamputc datetimeutc utcdatetime checkintime checkinat checkedinat "
+    "checkintimestamp checkindatetime visittime visitedat eventtime eventtimestamp occurredat "
+    "epoch epochms epochseconds unixtime unixtimestamp timems timestampms dateandtime timeofday "
+    "createdat created createdtime"
+)
+_DATE = _names("date visitdate checkindate eventdate localdate reviewdate", "day")
+_COUNT = _names(
+    "count visits checkins visitcount checkincount numvisits numcheckins freq frequency"
+)
+_PLACE_NAME = _of_place("name")
+_PLACE = {
+    "lat": _names("lat latitude " + _of_place("lat", "latitude")),
+    "lon": _names("lon lng long longitude " + _of_place("lon", "lng", "long", "longitude")),
+    "category": _names(
+        "category categories categoryname " + _of_place("category", "categoryname", "type"),
+        "cat categoryid catid " + _of_place("categoryid"),
+    ),
+}
+_ITEM_CATEGORY = _names("category itemcategory categoryname", "categoryid cateid catid")
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: str
+    required: tuple[str, ...]
+    roles: Mapping[str, Names]
+
+
+CHECKINS = Layout(
+    "checkins",
+    ("user", "poi"),
+    {
+        "user": _names(_USER, "username"),
+        "poi": _names(_POI, _OTHER_POI, _PLACE_NAME),
+        "time": _TIME,
+        "date": _DATE,
+        "count": _COUNT,
+        "name": _names(_PLACE_NAME),  # a bare `name` here may be the visitor's
+        **_PLACE,
+    },
+)
+POIS = Layout(
+    "pois",
+    ("poi",),
+    {
+        "poi": _names(_POI, "id", _OTHER_POI),
+        "name": _names("name " + _PLACE_NAME, "title"),
+        **_PLACE,
+    },
+)
+FRIENDS = Layout(
+    "friends",
+    ("user", "friend"),
+    {
+        "user": _names(_USER + " user1 userid1 user1id usera", "source sourceid src from"),
+        "friend": _names(
+            "friend friendid friends friendids user2 userid2 user2id userb",
+            "target targetid dst to",
+        ),
+    },
+)
+EVENTS = Layout(
+    "events",
+    ("user", "item", "behavior"),
+    {
+        "user": _names(_USER, "username"),
+        "item": _names(_ITEM),
+        "behavior": _names(
+            "behavior behaviour behaviortype behaviourtype action actiontype event eventtype",
+            "type",
+        ),
+        "time": _TIME,
+        "date": _DATE,
+        "count": _names("count"),
+        "geohash": _names("geohash usergeohash"),
+        "item_geohash": _names("itemgeohash"),
+        "category": _ITEM_CATEGORY,
+    },
+)
+ITEMS = Layout(
+    "items",
+    ("item",),
+    {
+        "item": _names(_ITEM, "id"),
+        "item_geohash": _names("geohash itemgeohash"),
+        "category": _ITEM_CATEGORY,
+    },
+)
+HISTORY = Layout(
+    "history", ("poi",), {role: CHECKINS.roles[role] for role in ("poi", "time", "date", "count")}
+)
+POI_LIST = Layout("list", ("poi",), {"poi": POIS.roles["poi"]})
+
+LAYOUTS = {layout.kind: layout for layout in (CHECKINS, EVENTS, POIS, FRIENDS, ITEMS)}

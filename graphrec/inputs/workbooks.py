@@ -1,0 +1,61 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+import numpy as np
+
+from graphrec.errors import InputError
+from graphrec.inputs.columns import HEADER_SEARCH_ROWS, Wanted
+from graphrec.inputs.roles import simplify
+from graphrec.inputs.source import Block, Source, column_of, text_of
+
+
+def workbook_source(content: IO[bytes], name: str, wanted: Wanted) -> Source:
+    """The sheet that has the wanted columns. Among several, the one named after the input."""
+    sheets = _read_sheets(content, name)
+    heads = {
+        title: [[text_of(cell) for cell in row] for row in rows[:HEADER_SEARCH_ROWS]]
+        for title, rows in sheets.items()
+    }
+    fitting = [title for title, head in heads.items() if wanted.find_header(head)]
+    titles = fitting or [title for title, rows in sheets.items() if rows] or list(sheets)
+    titles = [title for title in titles if simplify(title) == wanted.layout.kind] or titles
+    if len(titles) != 1:
+        raise InputError(
+            f"{name}: cannot tell which sheet to read, of {', '.join(map(repr, titles))}. "
+            f"Rename one '{wanted.layout.kind}', or save it as a file of its own."
+        )
+    [title] = titles
+    header = wanted.find_header(heads[title]) or wanted.assume_header(heads[title], name)
+    rows = sheets[title][header.first_row :]
+
+    def blocks(positions: Sequence[int]) -> Iterator[Block]:
+        columns = [column_of(_with_midnights([row[n] for row in rows])) for n in positions]
+        yield Block(columns, np.arange(len(rows)) + header.first_row + 1)
+
+    return Source(f"{name}, sheet {title!r}", header.names, blocks, "row", header.in_file)
+
+
+def _read_sheets(content: IO[bytes], name: str) -> dict[str, list[list[Any]]]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(content)
+        return {
+            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible
+        }
+    except CalamineError as error:
+        raise InputError(
+            f"Cannot read the workbook {name} ({error}). Save it again, without a password."
+        ) from error
+
+
+def _with_midnights(cells: list[Any]) -> list[Any]:
+    """The reader gives midnight as a bare date, also in a column of times."""
+    if not any(isinstance(cell, datetime.datetime) for cell in cells):
+        return cells
+    return [f"{cell}T00:00:00" if type(cell) is datetime.date else cell for cell in cells]
