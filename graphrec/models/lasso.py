@@ -9,15 +9,14 @@ import numpy as np
 
 from graphrec.arrays import Floats, Ints, kernel
 
-_SWEEPS = 4
+_SWEEPS = 2
+_CARRY = 0.9
 
 
 class GroupLasso:
-    """Works on `phi`: the rows w, v₁ … vₖ in whitened coordinates, with columns sorted by group."""
+    """For W or for V. `phi` is their rows in whitened coordinates, with columns in group order."""
 
-    def __init__(self, moments: Floats, groups: Ints, damping: float) -> None:
-        scale = np.diag(moments)
-        moments = moments + damping * np.diag(np.where(scale > 0, scale, 1))
+    def __init__(self, moments: Floats, groups: Ints) -> None:
         self._bounds = np.concatenate([[0], np.cumsum(np.bincount(groups))])
         to_theta, to_phi = np.zeros_like(moments), np.zeros_like(moments)
         for group in np.unique(groups):
@@ -36,39 +35,48 @@ class GroupLasso:
     def phi(self, theta: Floats) -> Floats:
         return np.asarray(theta @ self._to_phi, np.float32)
 
-    def norms(self, phi: Floats) -> tuple[Floats, Floats]:
-        """Each group's ‖W‖ and ‖V‖."""
-        squares = np.square(phi, dtype=np.float64)
-        w, v = squares[0], squares[1:].sum(axis=0)
-        return np.sqrt(np.bincount(self._groups, w)), np.sqrt(np.bincount(self._groups, v))
+    def norm(self, phi: Floats) -> float:
+        """The sum of the groups' norms."""
+        squares = np.square(phi, dtype=np.float64).sum(axis=0)
+        return float(np.sqrt(np.bincount(self._groups, squares)).sum())
 
     def spread(self, phi: Floats) -> float:
-        """The largest mean square of v·x in any direction. The curvature in V grows with it."""
-        return float(np.linalg.eigvalsh(phi[1:] @ self._metric @ phi[1:].T).max(initial=0))
+        """The largest mean square of the rows' product with x, in any direction."""
+        return float(np.linalg.eigvalsh(phi @ self._metric @ phi.T).max(initial=0))
 
     def step(
-        self,
-        phi: Floats,
-        gradient: Floats,
-        rates: tuple[float, float],
-        penalties: tuple[float, float],
+        self, phi: Floats, move: Floats, gradient: Floats, rate: float, penalty: float
     ) -> None:
-        """Move `phi` against a gradient in theta. Rates and penalties are for W and for V."""
-        pull = gradient @ self._to_theta.T
-        for rows, rate, penalty in zip((slice(1), slice(1, None)), rates, penalties, strict=True):
-            _descend(phi[rows], pull[rows], self._metric, self._bounds, rate, penalty)
+        """Move `phi` against a gradient in theta, and replace the last `move` by this one.
+
+        The search starts from most of the last move, which speeds it where it is slow.
+        """
+        move *= np.float32(_CARRY)
+        pull = np.float32(rate) * (gradient @ self._to_theta.T) + move @ self._metric
+        moved = phi + move
+        _descend(moved, pull, self._metric, self._bounds, rate * penalty)
+        move[:], phi[:] = moved - phi, moved
+
+
+def second_moments(x: Floats, share: Floats) -> Floats:
+    """The sum of xᵀx over rows, each weighted by its share."""
+    scaled = x * np.sqrt(share, dtype=np.float32)[:, None]
+    return np.asarray(scaled.T @ scaled, np.float64)
+
+
+def long_rows_first(x: Floats, share: Floats) -> Floats:
+    """Shares that grow with a row's squared length, as the curvature in V does."""
+    weighted = share * np.einsum("ij,ij->i", x, x)
+    return np.asarray(weighted / (weighted.sum() or 1))
 
 
 @kernel
-def _descend(
-    phi: Floats, pull: Floats, metric: Floats, bounds: Ints, rate: float, penalty: float
-) -> None:
-    """Lower ⟨pull, Δ⟩ + Δ·metric·Δ / 2·rate + penalty·Σ‖phi + Δ‖ over Δ, a group at a time.
+def _descend(phi: Floats, slope: Floats, metric: Floats, bounds: Ints, threshold: float) -> None:
+    """Lower ⟨slope, Δ⟩ + ½ Δ·metric·Δ + threshold·Σ‖phi + Δ‖ over Δ, a group at a time.
 
     The metric's diagonal blocks are identities, so a group's best move is a soft threshold.
-    A few sweeps suffice: they stand still only where the exact step would.
+    A sweep each way suffices: sweeps stand still only where the exact step would.
     """
-    pull *= np.float32(rate)
     count = len(bounds) - 1
     for sweep in range(_SWEEPS):
         for turn in range(count):
@@ -76,14 +84,14 @@ def _descend(
             square = 0.0
             for k in range(len(phi)):
                 for i in range(bounds[group], bounds[group + 1]):
-                    square += (phi[k, i] - pull[k, i]) ** 2
+                    square += (phi[k, i] - slope[k, i]) ** 2
             norm = np.sqrt(square)
-            shrink = np.float32(0 if norm <= rate * penalty else 1 - rate * penalty / norm)
+            shrink = np.float32(0 if norm <= threshold else 1 - threshold / norm)
             for k in range(len(phi)):
                 for i in range(bounds[group], bounds[group + 1]):
-                    moved = shrink * (phi[k, i] - pull[k, i])
+                    moved = shrink * (phi[k, i] - slope[k, i])
                     change = moved - phi[k, i]
                     phi[k, i] = moved
                     if change != 0:
                         for j in range(len(metric)):
-                            pull[k, j] += change * metric[i, j]
+                            slope[k, j] += change * metric[i, j]

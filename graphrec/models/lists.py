@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphrec.arrays import Floats, Ints, kernel
+from graphrec.models.lasso import long_rows_first, second_moments
 from graphrec.models.svrg import Anchor
 from graphrec.parallel import side_by_side
 
 _LISTS_PER_BLOCK = 512
-_MOMENT_ROWS = 30_000
+_MOMENT_LISTS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +40,21 @@ class Lists:
 
     @cached_property
     def moments(self) -> Floats:
-        """Half from the chosen rows, since a trained softmax dwells on rows like them."""
-        random = np.random.default_rng(0)
-        chosen = np.flatnonzero(self.target)
-        samples = [
-            self.x[random.choice(rows, min(count, _MOMENT_ROWS), replace=False)].astype(np.float64)
-            for rows, count in ((chosen, len(chosen)), (len(self.x), len(self.x)))
-        ]
-        return np.asarray(sum(x.T @ x / (2 * len(x)) for x in samples))
+        """Half from the chosen rows, since a trained softmax dwells on rows like them.
+
+        W sees only how rows differ within a list.
+        """
+        x, offsets, target, _ = self._data
+        lists = self.units[:: -(-len(self.units) // _MOMENT_LISTS)]
+        lengths = offsets[lists + 1] - offsets[lists]
+        starts = np.cumsum(lengths) - lengths
+        rows = np.repeat(offsets[lists] - starts, lengths) + np.arange(lengths.sum())
+        x, chosen = x[rows], np.add.reduceat(target[rows], starts)
+        share = (target[rows] + np.repeat(chosen / lengths, lengths)) / (2 * chosen.sum())
+        for_v = second_moments(x, long_rows_first(x, share))
+        by_list = csr_array((share.astype(np.float32), np.arange(len(x)), [*starts, len(x)]))
+        x -= np.repeat(by_list @ x / by_list.sum(axis=1)[:, None], lengths, axis=0)
+        return np.array([second_moments(x, share), for_v])
 
     def anchor(self, weights: Floats) -> Anchor:
         memory = np.zeros(len(self.x) * (len(weights) - 1), np.float32)

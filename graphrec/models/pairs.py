@@ -10,10 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from graphrec.arrays import Floats, Ints, kernel
+from graphrec.models.lasso import long_rows_first, second_moments
 from graphrec.models.svrg import Anchor
 from graphrec.parallel import side_by_side
 
-_GRID = 4
+_MOST_BANDS = 16
+_PAIRS_PER_STEP = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,18 +36,18 @@ class Pairs:
 
     @property
     def units(self) -> Ints:
-        return np.arange(_GRID * _GRID if len(self.user) else 0)
+        return np.arange(self._bands**2 if len(self.user) else 0)
 
     @cached_property
     def moments(self) -> Floats:
         """Those between a user's feature and a POI's are left at 0."""
-        moments = np.zeros((len(self.groups), len(self.groups)))
+        moments = np.zeros((2, len(self.groups), len(self.groups)))
         for x, rows, columns in zip(
             (self.user_x, self.poi_x), (self.user, self.poi), self._columns, strict=True
         ):
             share = np.bincount(rows, minlength=len(x)) / len(rows)
-            scaled = x * np.sqrt(share, dtype=np.float32)[:, None]
-            moments[columns, columns] = scaled.T @ scaled
+            moments[0, columns, columns] = second_moments(x - share.astype(x.dtype) @ x, share)
+            moments[1, columns, columns] = second_moments(x, long_rows_first(x, share))
         return moments
 
     def anchor(self, weights: Floats) -> Anchor:
@@ -63,11 +65,14 @@ class Pairs:
 
     def change(self, weights: Floats, units: Ints, anchor: Anchor) -> Floats:
         total = np.sum([self._cell_change(weights, cell, anchor) for cell in units], axis=0)
-        return np.asarray(total * (2 * _GRID * _GRID / len(units) / len(self.user)), np.float32)
+        return np.asarray(total * (2 * self._bands**2 / len(units) / len(self.user)), np.float32)
 
     def _cell_change(self, weights: Floats, cell: int, anchor: Anchor) -> Floats:
         rows, user, poi, target = self._cells[cell]
-        bands = slice(cell // _GRID, None, _GRID), slice(cell % _GRID, None, _GRID)
+        bands = (
+            slice(cell // self._bands, None, self._bands),
+            slice(cell % self._bands, None, self._bands),
+        )
         user_x, poi_x = self.user_x[bands[0]], self.poi_x[bands[1]]
         users = project(user_x, weights[:, self._columns[0]])
         pois = project(poi_x, weights[:, self._columns[1]])
@@ -82,17 +87,22 @@ class Pairs:
         )
 
     @property
+    def _bands(self) -> int:
+        return int(np.clip(np.sqrt(len(self.user) / _PAIRS_PER_STEP), 1, _MOST_BANDS))
+
+    @property
     def _columns(self) -> tuple[slice, slice]:
         return slice(self.user_x.shape[1]), slice(self.user_x.shape[1], None)
 
     @cached_property
     def _cells(self) -> list[tuple[Ints, Ints, Ints, Floats]]:
         """Each cell's pairs: their positions, their rows within the two bands, their targets."""
-        cell = self.user % _GRID * _GRID + self.poi % _GRID
+        cell = self.user % self._bands * self._bands + self.poi % self._bands
         target = self.target.astype(np.float32)
+        order = np.argsort(cell.astype(np.uint16), kind="stable")
         return [
-            (rows, self.user[rows] // _GRID, self.poi[rows] // _GRID, target[rows])
-            for rows in (np.flatnonzero(cell == unit) for unit in self.units)
+            (rows, self.user[rows] // self._bands, self.poi[rows] // self._bands, target[rows])
+            for rows in np.split(order, np.searchsorted(cell[order], self.units[1:]))
         ]
 
 

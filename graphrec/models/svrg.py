@@ -14,8 +14,10 @@ from graphrec.errors import ModelError
 from graphrec.models.fm import FM, contracted, expanded
 from graphrec.models.lasso import GroupLasso
 
-_START_SCALE = 0.3
-_LEAST_SPREAD = 0.5
+_START_SCALE = 0.1
+_LEAST_SPREAD = 1.5
+"""V steps this many times shorter than W at first, and shorter still as it grows."""
+_FEWEST_STEPS = 16
 _MOST_BACK_OFFS = 12
 
 
@@ -24,11 +26,11 @@ class FMSettings(BaseModel):
 
     rank: int = Field(default=8, ge=0, le=512)
     """The length of each feature's vector v. At 0 the model is linear."""
-    lambda_w: float = Field(default=0.002, ge=0)
+    lambda_w: float = Field(default=0.005, ge=0)
     """The penalty on each whitened group's ‖W‖, beside the mean loss."""
-    lambda_v: float = Field(default=0.002, ge=0)
+    lambda_v: float = Field(default=0.02, ge=0)
     """The same for ‖V‖."""
-    step: float = Field(default=0.1, gt=0)
+    step: float = Field(default=0.4, gt=0)
     """The first step length. It is halved whenever an epoch raises the objective."""
     epochs: int = Field(default=5, ge=1, le=20)
     """Each is twice as long as the one before."""
@@ -65,7 +67,7 @@ class Problem(Protocol):
 
     @property
     def moments(self) -> Floats:
-        """[features, features]: the mean of xᵀx over the rows that matter."""
+        """[2, features, features]: the mean of xᵀx, as it curves the loss in W and in V."""
 
     def anchor(self, weights: Floats) -> Anchor: ...
 
@@ -90,7 +92,8 @@ class Fit(NamedTuple):
 def fit_fm(problem: Problem, settings: FMSettings, start: FM | None = None) -> Fit:
     """Minimise the problem's mean loss plus the group lasso.
 
-    Along a path of penalties, go from small to large, and `start` each fit from the one before.
+    Along a path of penalties, `start` each fit from the one before. Go from small to large, since
+    once all of V is 0, it stays so.
     """
     with threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
         if not len(problem.units):
@@ -102,12 +105,16 @@ def fit_fm(problem: Problem, settings: FMSettings, start: FM | None = None) -> F
             # V = 0 is a local minimum under any penalty, so let V grow before it is charged for.
             point, _ = solver.descend(solver.random_point(), (settings.lambda_w, 0.0), epochs=2)
         else:
-            point = solver.point(solver.lasso.phi(np.vstack([start.w, start.v.T])))
+            point = solver.point(solver.phi(start))
         point, trace = solver.descend(
             point, (settings.lambda_w, settings.lambda_v), settings.epochs
         )
-        theta = solver.lasso.theta(point.phi)
-    return Fit(FM(point.anchor.bias, theta[0], theta[1:].T.copy(), problem.groups), trace)
+        theta = solver.theta(point.phi)
+    v = np.zeros(
+        (len(problem.groups), settings.rank if start is None else start.v.shape[1]), np.float32
+    )
+    v[:, : len(theta) - 1] = theta[1:].T
+    return Fit(FM(point.anchor.bias, theta[0], v, problem.groups), trace)
 
 
 @dataclass(frozen=True)
@@ -121,7 +128,9 @@ class Solver:
 
     def __init__(self, problem: Problem, settings: FMSettings) -> None:
         self.problem, self.settings = problem, settings
-        self.lasso = GroupLasso(problem.moments, problem.groups, settings.damping)
+        squares = np.diag(problem.moments[1])
+        floor = settings.damping * np.diag(np.where(squares > 0, squares, 1))
+        self._w, self._v = (GroupLasso(part + floor, problem.groups) for part in problem.moments)
         self.step = settings.step
         self.passes = 0.0
         self._random = np.random.default_rng(settings.seed)
@@ -136,13 +145,21 @@ class Solver:
         phi[0] = 0
         return self.point(phi.astype(np.float32))
 
+    def phi(self, fm: FM) -> Floats:
+        return np.vstack([self._w.phi(fm.w), self._v.phi(fm.v.T)])
+
+    def theta(self, phi: Floats) -> Floats:
+        return np.concatenate([self._w.theta(phi[:1]), self._v.theta(phi[1:])])
+
     def point(self, phi: Floats) -> Point:
         self.passes += 1
-        return Point(phi, self.problem.anchor(expanded(self.lasso.theta(phi))))
+        if not phi[1:].any():  # V = 0 has no gradient, so the rest of the fit can be linear
+            phi = phi[:1]
+        return Point(phi, self.problem.anchor(expanded(self.theta(phi))))
 
     def objective(self, point: Point, penalties: tuple[float, float]) -> float:
-        w, v = self.lasso.norms(point.phi)
-        return float(point.anchor.loss + penalties[0] * w.sum() + penalties[1] * v.sum())
+        w, v = self._w.norm(point.phi[:1]), self._v.norm(point.phi[1:])
+        return point.anchor.loss + penalties[0] * w + penalties[1] * v
 
     def descend(
         self, best: Point, penalties: tuple[float, float], epochs: int
@@ -151,14 +168,14 @@ class Solver:
         if not np.isfinite(trace[0].objective):
             raise ModelError("A feature or target is NaN or infinite, so the FM cannot be trained.")
         # On little data a pass is a step or two, too few to get anywhere.
-        first = max(round(self.settings.first_epoch * self._batches_per_pass), 8)
+        first = max(round(self.settings.first_epoch * self._batches_per_pass), _FEWEST_STEPS)
         phi, back_offs = best.phi.copy(), 0
         while len(trace) <= epochs and back_offs < _MOST_BACK_OFFS:
             point = self.point(self._epoch(phi, best, penalties, first << (len(trace) - 1)))
             objective = self.objective(point, penalties)
             gain = trace[-1].objective - objective
             if gain >= 0:
-                best = point
+                best, phi = point, phi[: len(point.phi)]
                 trace.append(Epoch(self.passes, objective, point.anchor.loss, self.step))
             else:  # NaN lands here too
                 phi, back_offs, self.step = best.phi.copy(), back_offs + 1, self.step / 2
@@ -168,12 +185,15 @@ class Solver:
 
     def _epoch(self, phi: Floats, at: Point, penalties: tuple[float, float], steps: int) -> Floats:
         """Advance `phi` by variance-reduced proximal steps, and return their mean."""
-        rates = self.step, self.step / (_LEAST_SPREAD + self.lasso.spread(at.phi))
-        total = np.zeros(phi.shape)
+        v_step = self.step / (_LEAST_SPREAD + self._v.spread(at.phi[1:]))
+        total: Floats = np.zeros(phi.shape)
+        move = np.zeros_like(phi)
         for batch in islice(self.batches, steps):
-            theta = self.lasso.theta(phi)
-            gradient = at.anchor.gradient + self.problem.change(expanded(theta), batch, at.anchor)
-            self.lasso.step(phi, contracted(gradient, theta), rates, penalties)
+            theta = self.theta(phi)
+            change = self.problem.change(expanded(theta), batch, at.anchor)
+            gradient = contracted(at.anchor.gradient + change, theta)
+            self._w.step(phi[:1], move[:1], gradient[:1], self.step, penalties[0])
+            self._v.step(phi[1:], move[1:], gradient[1:], v_step, penalties[1])
             total += phi
             self.passes += 1 / self._batches_per_pass
             if not np.isfinite(phi[0, 0]):
