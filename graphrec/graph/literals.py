@@ -6,7 +6,9 @@ from collections.abc import Mapping
 
 from graphrec.graph.cypher import quote
 
-_NAME_TEXT_OR_PARAMETER = re.compile(r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'[^']*'|//.*|\$(\w+)""")
+_VERBATIM = r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'[^']*'|//.*"""  # names, texts and comments
+_PARAMETER = re.compile(_VERBATIM + r"|\$(\w+)")
+_LINE = re.compile(rf"(?:{_VERBATIM}|.)+")
 
 
 def literal(value: object) -> str:
@@ -21,6 +23,16 @@ def literal(value: object) -> str:
 
 def with_literals(query: str, parameters: Mapping[str, object]) -> str:
     """The query with each parameter written out, so that it runs as it stands."""
-    return _NAME_TEXT_OR_PARAMETER.sub(
-        lambda found: literal(parameters[found[1]]) if found[1] else found[0], query
+    return _PARAMETER.sub(
+        lambda found: literal(parameters[found[1]]) if found[1] else found[0], _indented(query)
     )
+
+
+def _indented(query: str) -> str:
+    """Nested templates know nothing of their depth, so it is set from the braces."""
+    lines, depth = [], 0
+    for line in filter(None, map(str.strip, _LINE.findall(query))):
+        depth -= line.startswith("}")
+        lines.append("  " * (depth + line.startswith(("WHEN", "THEN", "ELSE"))) + line)
+        depth += line.endswith("{")
+    return "\n".join(lines)

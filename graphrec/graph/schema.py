@@ -35,6 +35,9 @@ from graphrec.paths.terms import CATEGORY, POI, USER, Relation
 
 MAPPING_FILE = Path("graphrec.toml")
 
+_COLUMNS = {"slot", "user", "poi", "source", "target", "weight", "count", "liked", "time"}
+_COLUMNS |= {"kind", "seconds", "offset"}
+
 Scalar = bool | int | float | str
 
 
@@ -181,7 +184,7 @@ class Schema(Table):
         reserved = {*LABELS.values()} & {*self.nodes}
         reserved |= {relation.name for relation in BUILT_IN} & {*self.relations}
         hops: list[VisitHop | RelationHop] = [*self.visits, *self.relations.values()]
-        reserved |= {"slot"} & {name for hop in hops for name in hop.attributes}
+        reserved |= _COLUMNS & {name for hop in hops for name in hop.attributes}
         if reserved:
             raise ValueError(f"the name {min(reserved)!r} is built in: choose another")
         for relation in self.hops():
@@ -200,10 +203,10 @@ class Schema(Table):
         return self
 
 
-def near_matches(name: str, names: Iterable[str]) -> str:
+def near_matches(name: str, names: Iterable[str], cutoff: float = 0.6) -> str:
     """A hint to put after a name that was not found, or nothing."""
     folded = {other.casefold(): other for other in sorted(names)}
-    close = difflib.get_close_matches(name.casefold(), folded, n=2)
+    close = difflib.get_close_matches(name.casefold(), folded, n=2, cutoff=cutoff)
     return f" (did you mean {' or '.join(repr(folded[key]) for key in close)}?)" if close else ""
 
 

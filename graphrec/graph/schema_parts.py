@@ -191,7 +191,8 @@ class EventHop(TimedHop):
 
 class Friends(Hop):
     type: Name = "FRIEND"
-    direction: Direction = "both"
+    direction: Literal["both"] = "both"
+    through: None = None
 
 
 class Categories(Hop):
@@ -238,6 +239,12 @@ class RelationHop(Hop):
     target: Name
     weight: Name | None = None
     attributes: dict[Name, Name] = {}
+
+    @model_validator(mode="after")
+    def _is_one_way_if_long(self) -> Self:
+        if self.through and self.direction == "both":
+            raise ValueError("a relation `through` a node needs the direction `out` or `in`")
+        return self
 
 
 def number_of(link: str, name: str | None) -> str:

@@ -60,6 +60,6 @@ def wall_clock(time: str, zone: str) -> str:
     )
 
 
-def slot(clock: str, slot_of_hour: str) -> str:
-    """The entry for a `wall_clock` in a list of the week's 168 hours."""
-    return f"{slot_of_hour}[24 * ({clock}.dayOfWeek - 1) + {clock}.hour]"
+def hour_of_week(clock: str) -> str:
+    """Hours from Monday 00:00 to a `wall_clock`."""
+    return f"24 * ({clock}.dayOfWeek - 1) + {clock}.hour"

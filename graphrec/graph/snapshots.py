@@ -13,7 +13,7 @@ from graphrec.graph.slots import DEFAULT_SLOTS, Slot, slot_table
 from graphrec.ids import UNKNOWN, Ids
 from graphrec.inputs.tables import TimeKind
 from graphrec.paths import terms
-from graphrec.paths.derived import BUILT_IN, STORED, area_cells
+from graphrec.paths.derived import BUILT_IN, STORED, area_cells, counts_once
 from graphrec.paths.rows import merge_rows, merged_links
 from graphrec.paths.terms import AREA, POI, SLOT, USER, Relation
 from graphrec.snapshot import NO_TIME, NO_VALUE, Links, Places, Snapshot, Visits
@@ -41,7 +41,7 @@ def build_snapshot(
     """A snapshot from columns of text ids, such as the frames of `inputs.tables.Tables`.
 
     checkins: `user, poi`, and optionally `count`, `liked`, each of `attributes` as text, and
-        either `time` (local) or `kind, seconds, offset`.
+        either `time` (local), `kind, seconds, offset`, or only the `slot`.
     pois: `poi`, and optionally `name, lat, lon, eligible` and `categories`, tuples of full names.
     friends: `user, friend`.
     links: for further relations, `source, target`, and optionally `weight` and its attributes.
@@ -57,14 +57,15 @@ def build_snapshot(
     tables = {visit: {"source": checkins["user"], "target": checkins["poi"]}} | stored
 
     nodes = _nodes(tables, {USER: list(users), POI: pois["poi"]})
-    places = _places(pois, nodes[POI], timezone)
+    places = make_places(pois, nodes[POI], timezone)
     located = ~np.isnan(places.lat)
     nodes[AREA] = Ids.of(area_cells(places.lat[located], places.lon[located]))
     slot_names, slot_of_hour = slot_table(slots)
     nodes[SLOT] = Ids.of(slot_names)
     values = _values({visit: checkins} | stored) | {"slot": slot_names}
     user, poi = _rows(checkins["user"], nodes[USER]), _rows(checkins["poi"], nodes[POI])
-    codes = {name: value_codes(checkins[name], values[name]) for name in visit.attributes[1:]}
+    given = [name for name in visit.attributes if name in checkins]
+    codes = {name: value_codes(checkins[name], values[name]) for name in given}
     refusing = np.zeros(len(nodes[USER]), dtype=bool)
     refusing[[row for row in nodes[USER].rows(opted_out) if row != UNKNOWN]] = True
     further = sorted(stored.keys() - set(STORED), key=lambda relation: relation.name)
@@ -171,7 +172,8 @@ def _values(tables: Mapping[Relation, Columns]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(sorted(found[name])) for name in sorted(found)}
 
 
-def _places(pois: Columns, ids: Ids, timezone: str | None) -> Places:
+def make_places(pois: Columns, ids: Ids, timezone: str | None) -> Places:
+    """What `pois` tells of each id. An impossible position, or 0,0, is an unknown one."""
     rows = _rows(pois["poi"], ids)
 
     def spread(name: str, default: object, dtype: Any) -> Any:
@@ -205,6 +207,5 @@ def _links(
             np.append(target[half], source[half]),
         )
         weight, codes = weight[both], {name: column[both] for name, column in codes.items()}
-    links = merged_links(source, target, weight, codes)
-    # Without weights, a link stored twice or both ways is still one link.
-    return links if "weight" in table else replace(links, weight=np.ones(len(links.weight)))
+    combine = np.maximum if counts_once(relation) else np.add
+    return merged_links(source, target, weight, codes, combine)

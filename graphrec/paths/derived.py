@@ -31,6 +31,11 @@ FROM_VISITS = frozenset({VISIT.name, ACTIVE.name, BUSY.name, NEXT.name})
 """The relations that change with a cut."""
 
 
+def counts_once(relation: Relation) -> bool:
+    """Whether a link that is stored twice or both ways is still one link, as a friendship is."""
+    return relation.symmetric or relation in STORED
+
+
 def links_of(snapshot: Snapshot, relation: Relation) -> Links:
     """The links of any relation. Replacing the snapshot's visits cuts all that follow from them."""
     places = snapshot.places
@@ -101,8 +106,8 @@ def near_links(lat: Floats, lon: Floats, km: float = NEAR_KM, count: int = NEAR_
     _, found = KDTree(points).query(points, k=count + 1, distance_upper_bound=chord)
     row, column = np.nonzero((found < len(points)) & (found != np.arange(len(points))[:, None]))
     one, other = located[row], located[found[row, column]]
-    both = merged_links(np.append(one, other), np.append(other, one), np.ones(2 * len(one)))
-    return Links(both.source, both.target, np.ones(len(both.source)))
+    source, target = np.append(one, other), np.append(other, one)
+    return merged_links(source, target, np.ones(len(source)), combine=np.maximum)
 
 
 def on_globe(lat: Floats, lon: Floats) -> Floats:

@@ -34,7 +34,7 @@ from graphrec.paths.terms import (
     Step,
 )
 
-__all__ = ["LABELS", "MAX_CHARACTERS", "MAX_STEPS", "parse", "spell"]
+__all__ = ["LABELS", "MAX_CHARACTERS", "MAX_STEPS", "parse", "parse_node_type", "spell"]
 
 MAX_STEPS = 8
 MAX_CHARACTERS = 2000
@@ -64,6 +64,13 @@ def parse(
     if len(text) > MAX_CHARACTERS:
         raise PathError(f"A path has at most {MAX_CHARACTERS} characters. This has {len(text)}.")
     return _Parser(text, relations, values, labels).path()
+
+
+def parse_node_type(
+    name: str, relations: Sequence[Relation], labels: Mapping[str, str] = LABELS
+) -> str:
+    """The node type that a short name or a label stands for."""
+    return _Parser(spell_name(name), relations, {}, labels).node()[1]
 
 
 @dataclass(frozen=True)

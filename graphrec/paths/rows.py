@@ -10,8 +10,10 @@ from graphrec.snapshot import Links
 _WORD = 2**62
 
 
-def merge_rows(columns: Sequence[Ints], weight: Floats) -> tuple[Ints, Floats]:
-    """One position of each distinct row, in sorted order, and the row's total weight."""
+def merge_rows(
+    columns: Sequence[Ints], weight: Floats, combine: np.ufunc = np.add
+) -> tuple[Ints, Floats]:
+    """One position of each distinct row, in sorted order, and the row's combined weight."""
     if not len(weight):
         return np.zeros(0, dtype=np.int64), np.zeros(0)
     words = _packed(columns)
@@ -21,15 +23,19 @@ def merge_rows(columns: Sequence[Ints], weight: Floats) -> tuple[Ints, Floats]:
     for word in words:
         is_new[1:] |= np.diff(word[order]) != 0
     starts = np.flatnonzero(is_new)
-    return order[starts], np.add.reduceat(weight[order], starts, dtype=np.float64)
+    return order[starts], combine.reduceat(weight[order], starts, dtype=np.float64)
 
 
 def merged_links(
-    source: Ints, target: Ints, weight: Floats, attributes: Mapping[str, Ints] | None = None
+    source: Ints,
+    target: Ints,
+    weight: Floats,
+    attributes: Mapping[str, Ints] | None = None,
+    combine: np.ufunc = np.add,
 ) -> Links:
-    """Links sorted by their ends, with the weights of equal ones summed."""
+    """Links sorted by their ends, with the weights of equal ones combined."""
     attributes = attributes or {}
-    rows, total = merge_rows([source, target, *attributes.values()], weight)
+    rows, total = merge_rows([source, target, *attributes.values()], weight, combine)
     kept = {name: codes[rows] for name, codes in attributes.items()}
     return Links(source[rows].astype(np.int32), target[rows].astype(np.int32), total, kept)
 

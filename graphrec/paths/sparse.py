@@ -9,10 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphrec.arrays import Ints
+from graphrec.errors import PathError
 from graphrec.paths.derived import links_of
-from graphrec.paths.shape import carried
+from graphrec.paths.shape import carried, spell
 from graphrec.paths.terms import MetaPath
 from graphrec.snapshot import NO_VALUE, Links, Snapshot
+
+MAX_LIFTED = 200_000_000
 
 
 def hop_matrix(
@@ -46,20 +49,25 @@ def hop_matrix(
         {variable: len(values[attribute]) for variable, attribute in carried(path, at).items()}
         for at in (index, index + 1)
     )
+    shape = (
+        sizes[step.source] * math.prod(before.values()),
+        sizes[step.target] * math.prod(after.values()),
+    )
+    passed_on = math.prod(width for variable, width in before.items() if variable not in chosen)
+    if (size := max(*shape, len(rows) * passed_on)) > MAX_LIFTED:
+        raise PathError(
+            f"The variables of {spell(path)} take so many values that one step needs {size:,} "
+            f"entries, and the limit is {MAX_LIFTED:,}. Fix a value, or use fewer variables."
+        )
     for variable, width in before.items():
         if variable not in chosen:  # the step passes every value on
             chosen = {other: np.repeat(codes, width) for other, codes in chosen.items()}
             chosen[variable] = np.tile(np.arange(width), len(rows))
             rows = np.repeat(rows, width)
     start, end = (links.source, links.target) if step.forward else (links.target, links.source)
-    shape = (
-        sizes[step.source] * math.prod(before.values()),
-        sizes[step.target] * math.prod(after.values()),
-    )
-    index_type = np.int32 if max(shape) < 2**31 else np.int64
     cells = (
-        _lifted(start[rows].astype(index_type), before, chosen),
-        _lifted(end[rows].astype(index_type), after, chosen),
+        _lifted(start[rows].astype(np.int32), before, chosen),
+        _lifted(end[rows].astype(np.int32), after, chosen),
     )
     return csr_array((links.weight[rows], cells), shape=shape)
 

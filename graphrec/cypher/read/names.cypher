@@ -1,0 +1,3 @@
+// The labels and the relationship types in use.
+RETURN COLLECT { CALL db.labels() YIELD label RETURN label } AS labels,
+       COLLECT { CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType } AS types

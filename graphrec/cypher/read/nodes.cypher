@@ -1,0 +1,3 @@
+// Some facts about every node of one type: collected into one row, or else streamed.
+MATCH {{node}}
+RETURN {{facts}}

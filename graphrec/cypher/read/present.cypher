@@ -1,0 +1,3 @@
+// Which of these nodes exist and meet a condition.
+MATCH {{node}} WHERE {{key}} IN $keys AND {{condition}}
+RETURN collect({{id}})

@@ -1,0 +1,3 @@
+// The values that an attribute takes.
+MATCH {{pattern}}
+RETURN DISTINCT {{value}}

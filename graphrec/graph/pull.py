@@ -1,0 +1,242 @@
+"""Pull the graph into a Snapshot: list the nodes, then read their links in pages, side by side."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from itertools import chain, compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphrec.graph.census import Census, Indexes, pages, take_census
+from graphrec.graph.cypher import template
+from graphrec.graph.runner import MemoryCapError, Runner
+from graphrec.graph.schema import Schema
+from graphrec.graph.slots import slot_table
+from graphrec.graph.snapshots import Columns, build_snapshot, category_links, make_places
+from graphrec.graph.step_rows import VISIT_COLUMNS, hops_of, step_rows, value_names, visit_rows
+from graphrec.ids import UNKNOWN, Ids
+from graphrec.parallel import side_by_side
+from graphrec.paths.derived import FROM_VISITS
+from graphrec.paths.terms import ACTIVE, BUSY, NEXT, POI, USER, VISIT, MetaPath, Relation, Step
+from graphrec.progress import Progress
+from graphrec.snapshot import Snapshot
+
+PAGE_LINKS = 50_000
+
+_DTYPES = {
+    "kind": np.int8,
+    "seconds": np.int64,
+    "offset": np.int32,
+    "count": np.float64,
+    "weight": np.float64,
+    "liked": bool,
+}
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """How to read one relation, a page at a time."""
+
+    relation: Relation
+    query: str
+    numbers: tuple[str, ...]
+    attributes: tuple[str, ...]
+    parameters: Mapping[str, object]
+
+
+class Pull:
+    """One reading of the graph. Links to nodes that appear meanwhile are left out."""
+
+    def __init__(
+        self, runner: Runner, schema: Schema, indexes: Indexes, progress: Progress
+    ) -> None:
+        self.runner, self.schema, self.indexes, self.progress = runner, schema, indexes, progress
+        self.census: dict[str, Census] = {}
+
+    def everything(self) -> Snapshot:
+        relations = [self.schema.visit(), *self.schema.hops()]
+        self.list_nodes(self.schema.node_types(), relations)
+        return self._snapshot([self._visits(), *(self._counts(each) for each in relations[1:])])
+
+    def for_path(self, path: MetaPath) -> Snapshot:
+        """Only what a path needs. Cypher counts the visits, unless their order matters."""
+        names = {step.relation.name for step in path.steps}
+        stored = [relation for relation in self.schema.hops() if relation.name in names]
+        ends = {end for relation in stored for end in (relation.source, relation.target)}
+        visits = [self.schema.visit()] if names & FROM_VISITS else []
+        self.list_nodes({USER, POI, *ends}, [*visits, *stored])
+        readings = [self._counts(relation) for relation in stored]
+        if NEXT.name in names:
+            readings.append(self._visits())
+        elif visits:
+            slotted = names & {ACTIVE.name, BUSY.name} or any(
+                term.attribute == "slot" for step in path.steps for term in step.constraints
+            )
+            readings.append(self._counts(visits[0], with_slot=bool(slotted)))
+        return self._snapshot(readings)
+
+    def list_nodes(self, node_types: Collection[str], relations: Collection[Relation] = ()) -> None:
+        """Take the census of these types, with the sizes of the relations that will be read."""
+        nodes = {
+            kind: node for kind, node in self.schema.node_types().items() if kind in node_types
+        }
+        indexed = dict(
+            zip(nodes, self.indexes.cover([*nodes.values()], self.progress), strict=True)
+        )
+
+        def listed(kind: str) -> Census:
+            facts = self._facts(kind) | {
+                _size_of(relation): " + ".join(
+                    hop.degree("node") for hop in hops_of(self.schema, relation)
+                )
+                for relation in relations
+                if relation.source == kind
+            }
+            return take_census(self.runner, nodes[kind], facts, indexed[kind])
+
+        self.census |= zip(nodes, side_by_side(listed, nodes), strict=True)
+
+    def slot_parameters(self) -> dict[str, object]:
+        """What Cypher needs to compute a slot: each hour's, the usual zone, and the exceptions."""
+        pois = self._pois()
+        ids = Ids.of(pois["poi"])
+        zones = make_places(pois, ids, self.schema.timezone).zone.tolist()
+        usual = next(iter(Counter(zones).most_common(1)), ("", 0))[0]
+        names, slot_of_hour = slot_table(self.schema.slots)
+        return {
+            "slots": [*names, None],  # in Cypher too, the code -1 means the last entry
+            "slot_of_hour": slot_of_hour.tolist(),
+            "zone": usual,
+            "zones": {
+                poi: zone for poi, zone in zip(ids.values, zones, strict=True) if zone != usual
+            },
+        }
+
+    def _facts(self, kind: str) -> dict[str, str]:
+        schema = self.schema
+        if kind != POI:
+            return {"opted_out": schema.user.opted_out("node")} if kind == USER else {}
+        lat, lon = schema.poi.coordinates("node")
+        facts = {"name": schema.poi.name_text("node"), "lat": lat, "lon": lon}
+        facts["eligible"] = schema.eligible.by_properties("node")
+        if schema.categories.property:
+            facts["names"] = schema.categories.names("node")
+        return facts
+
+    def _pois(self) -> Columns:
+        return {"poi": self.census[POI].ids} | self.census[POI].facts
+
+    def _visits(self) -> _Reading:
+        visit = self.schema.visit()
+        blanks = self._blanks(visit, VISIT_COLUMNS, visit.attributes[1:])
+        query = template("read/visits", rows=visit_rows(self.schema), **blanks)
+        return _Reading(visit, query, tuple(VISIT_COLUMNS), visit.attributes[1:], {})
+
+    def _counts(self, relation: Relation, with_slot: bool = False) -> _Reading:
+        attributes = tuple(name for name in relation.attributes if with_slot or name != "slot")
+        numbers = {"count" if relation.name == VISIT.name else "weight": "weight"}
+        query = template(
+            "read/links",
+            rows=step_rows(self.schema, Step(relation), attributes),
+            groups=", ".join(["there", *value_names(attributes)]),
+            **self._blanks(relation, numbers, attributes),
+        )
+        parameters = self.slot_parameters() if with_slot else {}
+        return _Reading(relation, query, tuple(numbers), attributes, parameters)
+
+    def _blanks(
+        self, relation: Relation, numbers: Mapping[str, str], attributes: tuple[str, ...]
+    ) -> dict[str, str]:
+        source, target = self.census[relation.source], self.census[relation.target].node
+        columns = [source.node.key("here"), target.key("there"), *numbers.values()]
+        columns += [f"coalesce({name}, '')" for name in value_names(attributes)]
+        return {
+            "here": source.node.pattern("here"),
+            "on_page": source.on_page("here"),
+            "target": target.key("there"),
+            "columns": ", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
+        }
+
+    def _snapshot(self, readings: list[_Reading]) -> Snapshot:
+        tables, visit = self._read(readings), self.schema.visit()
+        visits = dict(
+            tables.pop(visit, {name: [] for name in ("source", "target", *visit.attributes)})
+        )
+        visits["user"], visits["poi"] = visits.pop("source"), visits.pop("target")
+        pois, users = self._pois(), self.census[USER]
+        if "names" in pois:
+            tables |= category_links(pois["poi"], pois["names"])
+        return build_snapshot(
+            visits,
+            pois,
+            links=tables,
+            attributes=visit.attributes[1:],
+            users=users.ids,
+            opted_out=compress(users.ids, users.facts["opted_out"]),
+            slots=self.schema.slots,
+            timezone=self.schema.timezone,
+            database=self.runner.database_id,
+        )
+
+    def _read(self, readings: list[_Reading]) -> dict[Relation, Columns]:
+        jobs = [
+            (reading, rows)
+            for reading in readings
+            for rows in pages(self._sizes(reading), PAGE_LINKS)
+        ]
+        total = sum(sum(self._sizes(reading)) for reading in readings)
+        with self.progress.task("Reading the graph", total) as advance:
+            results = side_by_side(lambda job: self._page(*job, advance), jobs)
+        tables: dict[Relation, Columns] = {}
+        for reading in readings:
+            relation = reading.relation
+            parts = [self._arrays(reading, None)]
+            parts += chain(
+                *(page for job, page in zip(jobs, results, strict=True) if job[0] is reading)
+            )
+            table = {
+                name: np.concatenate([part.pop(name) for part in parts]) for name in [*parts[0]]
+            }
+            tables[relation] = table | {
+                "source": self.census[relation.source].named(table["source"]),
+                "target": self.census[relation.target].named(table["target"]),
+            }
+        return tables
+
+    def _sizes(self, reading: _Reading) -> Any:
+        return self.census[reading.relation.source].facts[_size_of(reading.relation)]
+
+    def _page(
+        self, reading: _Reading, rows: slice, advance: Callable[[int], None]
+    ) -> list[dict[str, Any]]:
+        page = self.census[reading.relation.source].page(rows)
+        try:
+            [record] = self.runner.read(reading.query, **page, **reading.parameters)
+        except MemoryCapError:
+            if (middle := (rows.start + rows.stop) // 2) == rows.start:
+                raise
+            halves = slice(rows.start, middle), slice(middle, rows.stop)
+            return [part for half in halves for part in self._page(reading, half, advance)]
+        advance(sum(self._sizes(reading)[rows]))
+        return [self._arrays(reading, record)]
+
+    def _arrays(self, reading: _Reading, lists: Any) -> dict[str, Any]:
+        """A page's lists as compact arrays. With no page, empty ones."""
+        names = ("source", "target", *reading.numbers, *reading.attributes)
+        given = dict(zip(names, lists or [[]] * len(names), strict=True))
+        arrays: dict[str, Any] = {
+            "source": self.census[reading.relation.source].rows(given["source"]),
+            "target": self.census[reading.relation.target].rows(given["target"]),
+        }
+        arrays |= {name: np.array(given[name], _DTYPES[name]) for name in reading.numbers}
+        for name in reading.attributes:
+            codes, texts = pd.factorize(np.array(given[name], dtype=object))
+            arrays[name] = np.where(texts == "", None, texts)[codes]  # one object for each value
+        known = (arrays["source"] != UNKNOWN) & (arrays["target"] != UNKNOWN)
+        return {name: array[known] for name, array in arrays.items()}
+
+
+def _size_of(relation: Relation) -> str:
+    return f"size of {relation.name}"
