@@ -31,6 +31,8 @@ def check_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
     for relation, hop in schema.hops().items():
         if is_spelt_out.get(relation, True):
             graph.need_hop(nodes[relation.source], hop, nodes[relation.target])
+    if schema.categories.by_name:
+        graph.need_hop(schema.poi, schema.categories, schema.categories.node())
     for pattern, name in _properties(schema):
         if not graph.has_property(pattern, name):
             raise MappingError(f"{graph.lacks_property(pattern, name)}. {CURE}")

@@ -23,8 +23,13 @@ def literal(value: object) -> str:
 
 def with_literals(query: str, parameters: Mapping[str, object]) -> str:
     """The query with each parameter written out, so that it runs as it stands."""
-    return _PARAMETER.sub(
+    filled = _PARAMETER.sub(
         lambda found: literal(parameters[found[1]]) if found[1] else found[0], _indented(query)
+    )
+    # A terminal would obey a control code in a name. Cypher reads its escape as the code itself.
+    return "".join(
+        mark if mark.isprintable() or mark == "\n" or ord(mark) > 0xFFFF else f"\\u{ord(mark):04X}"
+        for mark in filled
     )
 
 

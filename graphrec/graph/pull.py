@@ -121,7 +121,7 @@ class Pull:
         lat, lon = schema.poi.coordinates("node")
         facts = {"name": schema.poi.name_text("node"), "lat": lat, "lon": lon}
         facts["eligible"] = schema.eligible.by_properties("node")
-        if schema.categories.property:
+        if not schema.categories.are_nodes():
             facts["names"] = schema.categories.names("node")
         return facts
 

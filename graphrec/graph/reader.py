@@ -18,6 +18,8 @@ from graphrec.graph.eligibility import with_eligibility
 from graphrec.graph.histories import Histories, histories_query, matching, read_histories
 from graphrec.graph.literals import with_literals
 from graphrec.graph.marks import check_finished
+from graphrec.graph.proposal.draft import Proposal
+from graphrec.graph.proposal.propose import propose_mapping
 from graphrec.graph.pull import Pull
 from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema
@@ -48,6 +50,10 @@ class GraphReader:
     def query(self, cypher: str, /, **parameters: Any) -> pd.DataFrame:
         """The rows of a query that only reads."""
         return self.runner.frame(cypher, **parameters)
+
+    def propose_mapping(self) -> Proposal:
+        """Inspect the graph, and guess its mapping."""
+        return propose_mapping(self.runner)
 
     def snapshot(self, progress: Progress | None = None) -> Snapshot:
         """The whole graph as arrays."""

@@ -138,12 +138,14 @@ class Schema(Table):
 
     def node_types(self) -> dict[str, Node]:
         """The node types that the graph stores, by the name that paths use."""
-        category = {} if self.categories.property else {CATEGORY: self.categories.node()}
+        category = {CATEGORY: self.categories.node()} if self.categories.are_nodes() else {}
         return {USER: self.user, POI: self.poi} | category | self.nodes
 
     def labels(self) -> dict[str, str]:
         """The node type that each label stands for in a path."""
-        return dict(LABELS) | {node.label: name for name, node in self.node_types().items()}
+        nodes = self.node_types()
+        labels = {node.label: name for name, node in nodes.items()}
+        return dict(LABELS) | labels | {name: name for name in nodes}
 
     def visit(self) -> Relation:
         attributes = sorted({name for hop in self.visits for name in hop.attributes})
@@ -152,7 +154,7 @@ class Schema(Table):
     def hops(self) -> dict[Relation, Hop]:
         """The stored relations other than the visit, each with its hop from source to target."""
         hops: dict[Relation, Hop] = {terms.FRIEND: self.friends}
-        if not self.categories.property:
+        if self.categories.are_nodes():
             hops |= {terms.IN_CATEGORY: self.categories, terms.SUBCATEGORY: self.categories.parent}
         labels = self.labels()
         for name, hop in sorted(self.relations.items()):

@@ -206,6 +206,12 @@ class Categories(Hop):
     """Holds a name or a list of names."""
     separator: Name | None = None
     """Stands between several names in one text."""
+    by_name: bool = False
+    """Merges the nodes that share an `id`. Their parents are then not read."""
+
+    def are_nodes(self) -> bool:
+        """Whether each category is one node, and not just a name."""
+        return not (self.property or self.by_name)
 
     def node(self) -> Node:
         return Node(label=self.label, id=self.id)
@@ -214,7 +220,8 @@ class Categories(Hop):
         """The list of a node's own categories."""
         if not self.property:
             hop = self.pattern(f"({owner})", "", self.node().pattern("category"))
-            return f"[{hop} | {self.node().text_id('category')}]"
+            name = self.node().text_id("category")
+            return f"[{hop} WHERE {name} <> '' | {name}]"
         value = value_of(owner, self.property)
         several = f"split({value}, {literal(self.separator)})" if self.separator else f"[{value}]"
         items = (

@@ -1,0 +1,93 @@
+"""`graphrec similar` and `graphrec paths`."""
+
+from typing import Annotated
+
+import typer
+
+from graphrec.cli.options import EnvFileOption, FormatOption, KOption, MappingOption, open_graph
+from graphrec.cli.output import Format, print_rows
+from graphrec.errors import InputError
+
+commands = typer.Typer()
+paths = typer.Typer(help="List, count and weigh meta paths.", no_args_is_help=True)
+commands.add_typer(paths, name="paths")
+
+PathOption = Annotated[
+    str, typer.Option("--path", metavar="PATH", help="A meta path, such as U-P-C-P.")
+]
+TargetArgument = Annotated[
+    str | None, typer.Argument(help="The id at the path's end.  [default: every node]")
+]
+
+
+@commands.command()
+def similar(
+    id: Annotated[str, typer.Argument(help="A user or a place: what the path starts at.")],
+    path: Annotated[
+        str, typer.Option("--path", metavar="PATH", help="A symmetric meta path.")
+    ] = "U-P-U",
+    k: KOption = 10,
+    format: FormatOption = Format.TABLE,
+    env_file: EnvFileOption = None,
+    mapping: MappingOption = None,
+) -> None:
+    """List a node's PathSim peers. Needs no trained model."""
+    with open_graph(env_file, mapping) as graph:
+        print_rows(graph.similar(id, path, k), format)
+
+
+@paths.command("list")
+def list_paths(
+    length: Annotated[int, typer.Option("--length", help="The most steps.")] = 3,
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="TYPE", help="Only from this node type.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option("--to", metavar="TYPE", help="Only to this node type.")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    env_file: EnvFileOption = None,
+    mapping: MappingOption = None,
+) -> None:
+    """List the graph's paths, with their estimated size and cost."""
+    with open_graph(env_file, mapping) as graph:
+        print_rows(graph.paths(length, source, target), format)
+
+
+@paths.command()
+def count(
+    source: Annotated[str, typer.Argument(help="The id at the path's start.")],
+    path: PathOption,
+    target: TargetArgument = None,
+    format: FormatOption = Format.TABLE,
+    env_file: EnvFileOption = None,
+    mapping: MappingOption = None,
+) -> None:
+    """Count the instances between two nodes, for each atomic path."""
+    with open_graph(env_file, mapping) as graph:
+        print_rows(graph.path_instances(source, target, path=path), format)
+
+
+@paths.command()
+def cypher(
+    path: PathOption,
+    source: Annotated[
+        str | None, typer.Argument(help="The id at the path's start.  [default: every node]")
+    ] = None,
+    target: TargetArgument = None,
+    peers: Annotated[
+        bool, typer.Option("--similar", help="Print the query behind `similar SOURCE` instead.")
+    ] = False,
+    k: KOption = 10,
+    env_file: EnvFileOption = None,
+    mapping: MappingOption = None,
+) -> None:
+    """Print a query that counts a path, to paste into Neo4j Browser."""
+    if peers and (source is None or target is not None):
+        raise InputError("--similar takes one id: the node whose peers are wanted.")
+    with open_graph(env_file, mapping) as graph:
+        if peers and source is not None:
+            query = graph.similar_cypher(source, path, k)
+        else:
+            query = graph.path_cypher(path, source, target)
+    typer.echo(query.encode())
