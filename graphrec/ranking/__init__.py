@@ -1,0 +1,1 @@
+"""From a snapshot to ranked lists: candidates, signals, training, reasons, saved models."""

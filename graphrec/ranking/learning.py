@@ -1,0 +1,99 @@
+"""Train `path-fm`: learn at earlier cuts what each signal is worth, then recount on all data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphrec.arrays import Bools
+from graphrec.progress import Progress
+from graphrec.ranking import cases, catalogue, cuts
+from graphrec.ranking.candidates import Pool
+from graphrec.ranking.lessons import Lessons
+from graphrec.ranking.network import Network
+from graphrec.ranking.path_fm import PathFM, favourites
+from graphrec.ranking.query import Query
+from graphrec.ranking.recipes import Recipe, count_signals
+from graphrec.ranking.selection import PENALTIES, choose, is_enough
+from graphrec.ranking.settings import TrainSettings
+
+_FEWEST_CUTS, _MOST_CUTS = 2, 7
+_SIMPLE = {
+    "new_places": catalogue.SIMPLE,
+    "next_new": catalogue.SIMPLE,
+    "next_any": catalogue.HABITS,
+}
+
+
+def fit_path_fm(
+    network: Network,
+    general: Sequence[Recipe],
+    contextual: Sequence[Recipe],
+    pool: Pool,
+    settings: TrainSettings,
+    progress: Progress,
+) -> tuple[PathFM, dict[str, Any]]:
+    """The engine, and a report on each of its rankers."""
+    recipes = {"new_places": general}
+    folds = _cuts(network, settings)
+    if settings.context and cuts.in_time(network.snapshot.visits, 1):
+        recipes |= {"next_new": contextual, "next_any": contextual}
+    lessons = {
+        name: Lessons(own, settings.candidates, settings.cases, settings.seed)
+        for name, own in recipes.items()
+    }
+    _gather(lessons, network, folds, pool, settings.cases // max(len(folds), 1), progress)
+
+    engine = PathFM.untrained([*general, *contextual], network, settings.candidates)
+    report: dict[str, Any] = {}
+    with progress.task("Weighing the paths", len(lessons) * (len(PENALTIES) + 1)) as advance:
+        for name in recipes:
+            if is_enough(own := lessons.pop(name)):
+                ranker, report[name] = choose(own, _SIMPLE[name], settings, advance)
+                validation = report[name]["validation"]
+                report[name]["served"] = validation["recall"] > validation["simple"]
+                if report[name]["served"]:
+                    engine = replace(engine, **{name: ranker})  # type: ignore[arg-type]
+            del own
+    with progress.task("Counting the paths on all visits"):
+        return engine.recount(network), report
+
+
+def _cuts(network: Network, settings: TrainSettings) -> list[cuts.Cut]:
+    """The fewer the users, the more cuts it takes to gather enough cases."""
+    visits = network.snapshot.visits
+    users = np.count_nonzero(np.bincount(visits.user))
+    count = int(np.clip(np.ceil(settings.cases / users), _FEWEST_CUTS, _MOST_CUTS))
+    timed = cuts.in_time(visits, int(np.clip(2 * count - 2, _FEWEST_CUTS, _MOST_CUTS)))
+    return timed or list(cuts.at_random(visits, count, settings.seed))
+
+
+def _gather(
+    lessons: dict[str, Lessons],
+    network: Network,
+    folds: Sequence[cuts.Cut],
+    pool: Pool,
+    limit: int,
+    progress: Progress,
+) -> None:
+    whole = Query.everyone(network.snapshot)
+    visits, is_first = whole.visits, cases.first_visits(whole)
+    new: Bools = visits.liked & is_first & pool.new[visits.poi]
+    again = visits.liked & ~is_first & (pool.new if pool.again is None else pool.again)[visits.poi]
+    recipes = [recipe for own in lessons.values() for recipe in own.recipes]
+    for index, cut in enumerate(folds):
+        earlier = network.cut(visits.take(cut.earlier))
+        if not earlier.snapshot.visits.liked.any():
+            continue
+        asked = {"new_places": cases.new_places(earlier, whole, cut, pool.new, limit)}
+        if "next_any" in lessons:
+            asked["next_new"] = cases.next_visits(earlier, whole, cut.held & new, limit)
+            asked["next_any"] = cases.next_visits(earlier, whole, cut.held & (new | again), limit)
+        total = sum(len(own) for own in asked.values())
+        with progress.task(f"Studying cut {index + 1} of {len(folds)}", total) as advance:
+            signals, popular = count_signals(recipes, earlier), favourites(earlier)
+            for name, own in asked.items():
+                listed = pool if name == "next_any" else Pool(pool.new)
+                lessons[name].add(own, signals, popular, listed, advance)
+            del signals

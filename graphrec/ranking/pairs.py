@@ -1,0 +1,153 @@
+"""Compare every candidate with every place in the user's trail, and pool the comparisons.
+
+A block's pairs lie in one flat array: user by user, and within a user, trail place by candidate.
+"""
+
+import numpy as np
+
+from graphrec.arrays import Floats, Ints, kernel
+from graphrec.ranking.rows import Rows
+
+FAR_KM = 20_000.0
+
+
+@kernel
+def _pair_starts(trail: Rows, candidates: Rows) -> Ints:
+    starts = np.zeros(len(trail.starts), dtype=np.int64)
+    starts[1:] = np.cumsum(np.diff(trail.starts) * np.diff(candidates.starts))
+    return starts
+
+
+@kernel
+def _table(pairs: Floats, starts: Ints, trail: Rows, candidates: Rows, user: int) -> Floats:
+    shape = (
+        trail.starts[user + 1] - trail.starts[user],
+        candidates.starts[user + 1] - candidates.starts[user],
+    )
+    return pairs[starts[user] : starts[user + 1]].reshape(shape)
+
+
+@kernel
+def overlaps(
+    trail: Rows, candidates: Rows, half: Rows, own: Ints, lift: int, heads: Ints
+) -> Floats:
+    """The inner product of the two POIs' rows of `half`, less the columns of node `own`.
+
+    `heads` is scratch, one per column.
+    """
+    starts = _pair_starts(trail, candidates)
+    pairs = np.zeros(starts[-1], dtype=np.float32)
+    for user in range(len(own)):
+        table = _table(pairs, starts, trail, candidates, user)
+        places = trail.columns[trail.starts[user] : trail.starts[user + 1]]
+        # For each column, a linked list of the trail's places that have it. Entry 0 ends a list.
+        size = 1 + np.sum(half.starts[places + 1] - half.starts[places])
+        earlier, place_of = np.empty(size, np.uint32), np.empty(size, np.uint32)
+        column_of, value_of = np.empty(size, np.uint32), np.empty(size, np.float32)
+        size = 1
+        for place in range(len(places)):
+            for cell in range(half.starts[places[place]], half.starts[places[place] + 1]):
+                column = half.columns[cell]
+                if not own[user] * lift <= column < (own[user] + 1) * lift:
+                    earlier[size], place_of[size] = heads[column], place
+                    column_of[size], value_of[size] = column, half.values[cell]
+                    heads[column] = size
+                    size += 1
+        for candidate in range(table.shape[1]):
+            poi = candidates.columns[candidates.starts[user] + candidate]
+            span = slice(half.starts[poi], half.starts[poi + 1])
+            columns, values = half.columns[span], half.values[span]
+            for cell in range(len(columns)):
+                entry = np.uint32(heads[np.uint32(columns[cell])])
+                while entry:
+                    table[place_of[entry], candidate] += values[cell] * value_of[entry]
+                    entry = earlier[entry]
+        heads[column_of[1:size]] = 0
+    return pairs
+
+
+@kernel
+def as_pathsim(pairs: Floats, trail: Rows, candidates: Rows, loops: Floats) -> None:
+    """Turn counts into PathSim in place, given each POI's count with itself."""
+    starts = _pair_starts(trail, candidates)
+    for user in range(len(starts) - 1):
+        table = _table(pairs, starts, trail, candidates, user)
+        theirs = loops[candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]]
+        for place in range(len(table)):
+            own = loops[trail.columns[trail.starts[user] + place]] + np.float32(1e-12)
+            for candidate in range(len(theirs)):
+                table[place, candidate] *= np.float32(2) / (own + theirs[candidate])
+
+
+@kernel
+def inner_products(trail: Rows, candidates: Rows, vectors: Floats) -> Floats:
+    """The inner product of the two POIs' vectors."""
+    starts = _pair_starts(trail, candidates)
+    pairs = np.empty(starts[-1], dtype=np.float32)
+    for user in range(len(starts) - 1):
+        if starts[user] < starts[user + 1]:
+            places = vectors[trail.columns[trail.starts[user] : trail.starts[user + 1]]]
+            theirs = vectors[
+                candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
+            ]
+            np.dot(places, theirs.T, _table(pairs, starts, trail, candidates, user))
+    return pairs
+
+
+@kernel
+def distances(trail: Rows, candidates: Rows, points: Floats) -> Floats:
+    """The straight distance in km, or `FAR_KM` where a position is unknown."""
+    starts = _pair_starts(trail, candidates)
+    pairs = np.empty(starts[-1], dtype=np.float32)
+    for user in range(len(starts) - 1):
+        table = _table(pairs, starts, trail, candidates, user)
+        pois = candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
+        x, y, z = points[pois, 0], points[pois, 1], points[pois, 2]
+        for place in range(len(table)):
+            a, b, c = points[trail.columns[trail.starts[user] + place]]
+            for at in range(len(pois)):
+                km = np.sqrt(np.float32((x[at] - a) ** 2 + (y[at] - b) ** 2 + (z[at] - c) ** 2))
+                table[place, at] = km if km < FAR_KM else FAR_KM
+    return pairs
+
+
+@kernel
+def pooled(pairs: Floats, trail: Rows, candidates: Rows) -> Floats:
+    """For each candidate, the weighted sum, 2-norm, 4-norm and largest of its comparisons."""
+    starts = _pair_starts(trail, candidates)
+    pools = np.zeros((4, len(candidates.columns)), dtype=np.float32)
+    for user in range(len(starts) - 1):
+        table = _table(pairs, starts, trail, candidates, user)
+        span = slice(candidates.starts[user], candidates.starts[user + 1])
+        total, squares, fourths, largest = (
+            pools[0, span],
+            pools[1, span],
+            pools[2, span],
+            pools[3, span],
+        )
+        for place in range(len(table)):
+            weight, row = trail.values[trail.starts[user] + place], table[place]
+            for candidate in range(len(row)):
+                total[candidate] += weight * row[candidate]
+                squares[candidate] += weight * row[candidate] ** 2
+            for candidate in range(len(row)):
+                fourths[candidate] += weight * (row[candidate] ** 2) ** 2
+                largest[candidate] = max(largest[candidate], row[candidate])
+    pools[1] = np.sqrt(pools[1])
+    pools[2] = np.sqrt(np.sqrt(pools[2]))
+    return pools
+
+
+@kernel
+def summed(pairs: Floats, trail: Rows, candidates: Rows) -> Floats:
+    """The first row of `pooled` alone."""
+    starts = _pair_starts(trail, candidates)
+    sums = np.zeros(len(candidates.columns), dtype=np.float32)
+    for user in range(len(starts) - 1):
+        table = _table(pairs, starts, trail, candidates, user)
+        total = sums[candidates.starts[user] : candidates.starts[user + 1]]
+        for place in range(len(table)):
+            weight, row = trail.values[trail.starts[user] + place], table[place]
+            for candidate in range(len(row)):
+                total[candidate] += weight * row[candidate]
+    return sums

@@ -1,0 +1,62 @@
+"""A recipe is data that says how to count one signal, so a model can count it again at any cut."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from graphrec.arrays import Floats
+from graphrec.parallel import side_by_side
+from graphrec.paths.terms import MetaPath
+from graphrec.ranking.network import Network
+from graphrec.ranking.query import Query
+from graphrec.ranking.rows import Rows
+from graphrec.ranking.signals import factors, likeness, moment, traits, walk
+
+
+class Signal(Protocol):
+    def features(self, query: Query, candidates: Rows) -> Floats:
+        """[features, candidates], none negative. The first row is the signal's own score."""
+
+
+KINDS: dict[str, Callable[..., Signal]] = {
+    "walk": walk.Walk.count,
+    "likeness": likeness.Likeness.count,
+    "spectrum": likeness.Spectrum.count,
+    "geography": likeness.Geography.count,
+    "factors": factors.Factors.count,
+    "popularity": traits.popularity,
+    "trend": traits.trend,
+    "age": traits.age,
+    "density": traits.density,
+    "standing": traits.standing,
+    "activity": traits.Activity.count,
+    "rhythm": traits.Rhythm.count,
+    "pause": moment.Pause.count,
+    "distance": moment.Distance.count,
+    "hours": moment.Hours.count,
+    "habits": moment.Habits.count,
+}
+PATH_KINDS = frozenset({"walk", "likeness", "spectrum", "geography", "factors", "rhythm"})
+"""The kinds whose score follows their path. For the others, the path only names the data used."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    name: str
+    kind: str
+    path: MetaPath
+    options: dict[str, Any] = field(default_factory=dict)
+    vote: float = 0.0
+    """The weight of this signal's best POIs in the choice of candidates."""
+
+    @property
+    def follows_path(self) -> bool:
+        return self.kind in PATH_KINDS
+
+
+def count_signals(recipes: Sequence[Recipe], network: Network) -> dict[str, Signal]:
+    distinct = {recipe.name: recipe for recipe in recipes}
+    signals = side_by_side(
+        lambda recipe: KINDS[recipe.kind](network, recipe.path, **recipe.options), distinct.values()
+    )
+    return dict(zip(distinct, signals, strict=True))

@@ -1,0 +1,43 @@
+"""The settings of `train`. The `[train]` table of graphrec.toml may give any of them."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from graphrec.errors import InputError
+
+
+class TrainSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: Literal["path-fm", "latent-fm"] = "path-fm"
+    paths: tuple[str, ...] = ()
+    """Meta paths from a user to a place, to use beside the built-in ones."""
+    discover: bool = False
+    """Also try the schema's short paths."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    candidates: int = Field(default=120, ge=10, le=1000)
+    """How many new places are scored for each user."""
+    cases: int = Field(default=20_000, ge=100, le=1_000_000)
+    """The most held-out cases that each ranker learns from."""
+    rank: int = Field(default=8, ge=0, le=64)
+    """The length of the FM's interaction vectors."""
+    penalty: float = Field(default=1.0, gt=0, le=100)
+    """Scales every penalty along the lasso's path."""
+    tolerance: float = Field(default=0.001, ge=0, le=1)
+    """How much validation loss, as a part of it, may be given up for fewer paths."""
+    context: bool = True
+    """Fit the here-and-now rankers, where the data has times."""
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "TrainSettings":
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = problem["loc"][0]
+            if problem["type"] == "extra_forbidden":
+                choices = ", ".join(cls.model_fields)
+                raise InputError(f"There is no setting {name}. Choose from: {choices}.") from error
+            raise InputError(f"The setting {name} is not valid: {problem['msg']}.") from error
