@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 
 from graphrec.graph.cypher import quote
+from graphrec.graph.graph import Graph
 from graphrec.graph.local import jars
 from graphrec.graph.local.options import ServerOptions
 from graphrec.graph.local.server import LocalServer
 from graphrec.graph.login import Login
 from graphrec.graph.runner import Runner
+from graphrec.graph.schema import Schema
 
 # As on a small Aura instance: everything that graphrec does must fit.
 TRANSACTION_CAP = "256m"
@@ -77,6 +79,12 @@ def bare_runner(shared_runner):
     """A runner on an empty database with no constraint and no index."""
     empty(shared_runner, keep=())
     return shared_runner
+
+
+@pytest.fixture
+def graph(runner, home):
+    """An empty `Graph` in graphrec's own layout. It borrows the runner, so do not close it."""
+    return Graph(runner, Schema(), home)
 
 
 @pytest.fixture

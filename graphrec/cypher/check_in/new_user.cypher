@@ -1,0 +1,2 @@
+// Someone's first check-in makes them a user.
+MERGE {{user}}

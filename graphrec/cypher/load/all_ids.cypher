@@ -1,0 +1,4 @@
+// The id of every node of one label.
+MATCH {{node}}
+WHERE {{key}} IS NOT NULL
+RETURN {{key}}

@@ -1,0 +1,2 @@
+// An index cannot change its number of dimensions.
+DROP INDEX {{index}} IF EXISTS

@@ -1,0 +1,111 @@
+"""A graph in Neo4j. `GraphReader` asks it questions; the methods here write to it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from typing import Self
+
+from graphrec.graph.check_in import CheckIns
+from graphrec.graph.forget import Forgotten, forget
+from graphrec.graph.loading.load import accept_unfinished, load
+from graphrec.graph.loading.report import LoadReport
+from graphrec.graph.publishing.publish import (
+    Publishable,
+    PublishReport,
+    Removed,
+    publish,
+    unpublish,
+)
+from graphrec.graph.reader import GraphReader, _checked
+from graphrec.ids import Id, id_text
+from graphrec.inputs import Input, read_tables, read_time
+
+
+class Graph(GraphReader):
+    """What `graphrec.connect` returns. Close it, or use it in a `with` block."""
+
+    def load(
+        self,
+        checkins: "Input | None" = None,
+        pois: "Input | None" = None,
+        friends: "Input | None" = None,
+        events: "Input | None" = None,
+        items: "Input | None" = None,
+        *,
+        columns: Mapping[str, str | int] | None = None,
+        preset: str | None = None,
+        timezone: str | None = None,
+        day_first: bool | None = None,
+        encoding: str | None = None,
+        skip_bad_rows: str | PathLike[str] | None = None,
+        dry_run: bool = False,
+    ) -> LoadReport:
+        """Add what is new in files or DataFrames. Everything is checked before anything is written.
+
+        `skip_bad_rows` names a file for the rejects. The other options are `inputs.read_tables`'s.
+        """
+        with self.progress.task("Reading"):
+            tables = read_tables(
+                checkins,
+                pois,
+                friends,
+                events,
+                items,
+                columns=columns,
+                preset=preset,
+                timezone=timezone,
+                day_first=day_first,
+                encoding=encoding,
+                rejects=skip_bad_rows,
+            )
+        return load(self.runner, self.schema, tables, self.progress, dry_run=dry_run)
+
+    def accept_unfinished(self) -> int:
+        """Keep what cut-short loads wrote, and let training go on. Returns how many there were."""
+        return accept_unfinished(self.runner, self.schema, self.progress)
+
+    def check_in(self, user: Id, poi: Id, at: object) -> bool:
+        """Store one visit to a known place, and say, once it is committed, whether it was new."""
+        return self._check_ins.add(id_text(user), id_text(poi), read_time(at))
+
+    def publish(
+        self,
+        model: Publishable,
+        k: int = 10,
+        *,
+        similar: bool = False,
+        vectors: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> PublishReport:
+        """Write each user's `k` recommendations as relationships, where they have changed.
+
+        similar: also link each place to the `k` most like it.
+        vectors: also store each place's vector, under a vector index.
+        force: accept a model that was trained on another database.
+        """
+        return publish(
+            self, model, _checked(k), similar=similar, vectors=vectors, dry_run=dry_run, force=force
+        )
+
+    def unpublish(self) -> Removed:
+        """Delete all that graphrec published: lists, similar places, forecasts and vectors."""
+        return unpublish(self)
+
+    def forget(self, user: Id) -> Forgotten:
+        """Remove what graphrec wrote about a person, and in a graph that it loaded, the person."""
+        return forget(self.runner, self.schema, id_text(user))
+
+    def close(self) -> None:
+        """Close the connection. A driver that was passed in, and a local server, stay up."""
+        self.runner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _check_ins(self) -> CheckIns:
+        return CheckIns(self.runner, self.schema)

@@ -1,0 +1,1 @@
+"""Write results into the graph, where the platform can read them in plain Cypher."""
