@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from graphrec.errors import ModelError
 
 _HEADER = "header.json"
+_DRAFT = ".graphrec-draft"
 
 
 class Archive(NamedTuple):
@@ -110,10 +111,21 @@ def _opened(
         raise ModelError(f"{path} is damaged, or is not a graphrec model. Train again.") from error
 
 
+def _remove_orphans(folder: Path) -> None:
+    """A killed save leaves its draft, and with it people's histories."""
+    from psutil import pid_exists
+
+    for draft in folder.glob(f".*{_DRAFT}"):
+        writer = draft.name.split(".")[1]
+        if writer.isdecimal() and not pid_exists(int(writer)):
+            draft.unlink(missing_ok=True)
+
+
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(".part", f".{path.name}.", path.parent)  # mode 0600
+    _remove_orphans(path.parent)
+    descriptor, draft = tempfile.mkstemp(_DRAFT, f".{os.getpid()}.", path.parent)  # mode 0600
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file

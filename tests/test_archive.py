@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -76,4 +78,16 @@ def test_a_full_disk_keeps_the_old_model(saved, monkeypatch):
     with pytest.raises(ModelError, match="disk is full"):
         archive.save(saved, "recommender", 2, {"seed": 2}, {})
     assert archive.load(saved, "recommender", 2).metadata == {"seed": 1}
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_killed_save_leaves_the_old_model_and_is_tidied_up(saved):
+    script = (
+        "import os, sys; from graphrec import archive; os.fsync = os._exit; "
+        "archive.save(sys.argv[1], 'recommender', 2, {}, {})"
+    )
+    subprocess.run([sys.executable, "-c", script, saved], check=False)
+    assert len(list(saved.parent.iterdir())) == 2
+    assert_same(archive.load(saved, "recommender", 2).arrays)
+    archive.save(saved, "recommender", 2, {}, {})
     assert list(saved.parent.iterdir()) == [saved]

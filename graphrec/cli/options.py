@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graphrec.cli.output import Format, TerminalProgress
+from graphrec.limits import MAX_K
 
 if TYPE_CHECKING:
     from graphrec.graph.graph import Graph
-
-MAX_K = 10_000
 
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")

@@ -14,7 +14,7 @@ from graphrec.inputs.rejects import Rejects
 from graphrec.inputs.roles import HISTORY, POI_LIST
 from graphrec.inputs.rows import Input, Sheet
 from graphrec.inputs.source import text_of
-from graphrec.inputs.spellings import DAY_AND_MONTH, parse_time
+from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, parse_time
 from graphrec.inputs.tables import TimeKind
 from graphrec.inputs.times import NOT_A_TIME, from_texts
 
@@ -35,8 +35,8 @@ def read_time(value: object) -> tuple[TimeKind, int, int]:
         text = pd.Timestamp.now("UTC").isoformat()
     orders = (True, False) if re.match(DAY_AND_MONTH, text) else (True,)
     readings = {time for day_first in orders if (time := parse_time(text, day_first))}
-    if len(readings) > 1:
-        raise InputError(f"{text!r} could be day-first or month-first. Write the year first.")
+    if len(readings) > 1 or re.match(ANY_ORDER, text):
+        raise InputError(f"{text!r} could be day-first or month-first. Write it as 2024-03-09.")
     if readings:
         return readings.pop()
     (kind, seconds, _), _ = from_texts(pa.array([text]), day_first=True)

@@ -1,5 +1,6 @@
 """Find a table's header, and decide which column plays which role."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -51,6 +52,8 @@ class Wanted:
         if not any(complete for complete, _ in scores):
             return None
         best = scores.index(max(scores))
+        if scores[best][1] == 1 and _may_be_data(rows[best], rows[:best]):
+            return None
         return Header(without_empty_end([cell.strip() for cell in rows[best]]), best + 1)
 
     def assume_header(self, rows: Rows, source: str) -> Header:
@@ -63,12 +66,17 @@ class Wanted:
         if all(self.chosen.get(role, "").isdecimal() for role in self.layout.required):
             return Header([f"column {n + 1}" for n in range(width)], first, in_file=False)
         names = self.preset.headers.get(self.layout.kind, "").split()
-        if names and max(map(len, rows)) >= len(names) and self.likeness(rows[first])[1] == 0:
+        if names and max(map(len, rows)) >= len(names) and self.likeness(rows[first])[1] < 2:
             return Header(names, first, in_file=False)
         if self.layout.kind == "list" and width == 1:
             return Header(["poi"], first, in_file=False)
         # Not usable, but `positions` can now show these names in its message.
-        best = max(range(len(widths)), key=lambda row: (widths[row] > 1, self.likeness(rows[row])))
+        best = widths.index(width)
+        if self.likeness(rows[best])[0]:
+            raise InputError(
+                f"{source}: cannot tell whether row {best + 1} is the header. Put the header "
+                f"first, or give column numbers, as in --column {self.layout.required[0]}=1."
+            )
         return Header([cell.strip() for cell in rows[best]], best + 1)
 
     def positions(self, names: Sequence[str], source: str) -> dict[str, int]:
@@ -105,6 +113,13 @@ class Wanted:
             f"number (--column {role}=1)"
             + (f" or --preset {'|'.join(presets)}." if presets else ".")
         )
+
+
+def _may_be_data(row: Sequence[str], above: Rows) -> bool:
+    """One familiar word is weak proof of a header: `Shop` is also a category."""
+    width = len(without_empty_end(row))
+    has_number = any(re.fullmatch(r"[\d.,-]+", cell.strip()) for cell in row)
+    return has_number or any(len(without_empty_end(other)) >= width for other in above)
 
 
 def without_empty_end(cells: Sequence[str]) -> list[str]:

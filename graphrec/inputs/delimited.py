@@ -29,7 +29,7 @@ def delimited_source(open_text: OpenText, name: str, wanted: Wanted) -> Source:
     with open_text() as text:
         head = list(islice(lines_of(text, name), HEADER_SEARCH_ROWS))
     if any("\0" in line for line in head):
-        raise InputError(f"{name} is not a table. Give CSV, JSON Lines, Parquet or a workbook.")
+        raise InputError(f"{name} holds NUL bytes. Give CSV, JSON Lines, Parquet or a workbook.")
     separator, header = _find_dialect([line[:20_000] for line in head], name, wanted)
 
     def blocks(positions: Sequence[int]) -> Iterator[Block]:

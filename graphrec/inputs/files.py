@@ -5,11 +5,12 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,6 +30,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_JSON = re.compile(r'\ufeff?\s*(?:(?P<array>\[\s*[{\]])|(?:(?://|```).*\s+)?\{\s*")')
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid, OSError)
 
 
@@ -77,12 +79,10 @@ def file_source(path: Path, wanted: Wanted) -> Source:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if start.startswith(_PARQUET):
         return _parquet_source(file)
-    if wanted.preset.encoding and not wanted.encoding and start[:1].isdigit():
-        file = replace(file, encoding=wanted.preset.encoding)
     with file.text() as text:
-        opening = "".join(text.read(4096).lstrip("\ufeff").split())
-    if opening.startswith(('{"', "[{", "[]")):
-        return json_source(file.text, str(path), is_array=opening[0] == "[")
+        opening = _JSON.match(text.read(4096))
+    if opening:
+        return json_source(file.text, str(path), is_array=bool(opening["array"]))
     return delimited_source(file.text, str(path), wanted)
 
 

@@ -12,8 +12,6 @@ class Preset:
     """By kind of input: the column names of a file that has no header."""
     timezone: str | None = None
     behaviors: Mapping[str, str] = field(default_factory=dict)
-    encoding: str | None = None
-    """Of a file that has no header."""
 
 
 _SNAP = Preset({"checkins": "user time lat lon poi", "friends": "user friend"})
@@ -21,9 +19,7 @@ _SNAP = Preset({"checkins": "user time lat lon poi", "friends": "user friend"})
 PRESETS = {
     "gowalla": _SNAP,
     "brightkite": _SNAP,
-    "foursquare": Preset(
-        {"checkins": "user poi category_id category lat lon offset time"}, encoding="latin-1"
-    ),
+    "foursquare": Preset({"checkins": "user poi category_id category lat lon offset time"}),
     "yelp": Preset(),
     "taobao": Preset({"events": "user item category behavior time"}, "Asia/Shanghai"),
     "tianchi": Preset(

@@ -5,14 +5,23 @@ import os
 import zoneinfo
 from collections.abc import Mapping
 
+import pandas as pd
+
 from graphrec.errors import InputError
 from graphrec.inputs.columns import Wanted, is_chosen
+from graphrec.inputs.matching import check_spelling
 from graphrec.inputs.presets import preset_named
 from graphrec.inputs.readers import Reader
 from graphrec.inputs.rejects import Rejects
 from graphrec.inputs.roles import LAYOUTS
 from graphrec.inputs.rows import Input, Sheet
 from graphrec.inputs.tables import Tables
+
+_REFERENCES = (
+    ("checkins", "poi", "pois"),
+    ("checkins", "user", "friends"),
+    ("events", "item", "items"),
+)
 
 
 def read_tables(
@@ -40,7 +49,13 @@ def read_tables(
         encoding: Of text files that are not Unicode.
         rejects: Skip bad rows, and list them in this file.
     """
-    inputs = dict(checkins=checkins, events=events, pois=pois, friends=friends, items=items)  # noqa: C408
+    inputs = {
+        "checkins": checkins,
+        "events": events,
+        "pois": pois,
+        "friends": friends,
+        "items": items,
+    }
     given = {kind: source for kind, source in inputs.items() if source is not None}
     if not given:
         raise InputError(
@@ -60,6 +75,11 @@ def read_tables(
     reader = Reader(Rejects(rejects, " Mend the row, or pass --skip-bad-rows FILE."), day_first)
     reader.readings += [sheet.reading() for sheet in sheets.values()]
     read = {kind: getattr(reader, kind)(sheet) for kind, sheet in sheets.items()}
+    for activity, role, listing in _REFERENCES:
+        if activity in read and listing in read:
+            listed = pd.concat(column for _, column in read[listing].items())
+            names = sheets[activity].source.name, sheets[listing].source.name
+            check_spelling(read[activity][role], names[0], listed, names[1])
     read |= {"pois": reader.all_pois(), "items": reader.all_items()}
     return Tables(**read, timezone=zone, readings=reader.readings)
 

@@ -80,11 +80,12 @@ class Reader:
         pairs["friend"] = pc.max_element_wise(user, friend)
         return sum_repeats(pa.table(pairs).filter(pc.not_equal(user, friend)), list(pairs))
 
-    def pois(self, sheet: Sheet) -> None:
+    def pois(self, sheet: Sheet) -> pd.DataFrame:
+        """The listed ids. The rest goes to `all_pois`."""
         first_seen: dict[str, tuple[float, float]] = {}
 
         def convert(rows: Rows) -> Columns:
-            columns = {"poi": values.ids(rows, "poi")} | _place_columns(rows)
+            columns = {"poi": values.listed_ids(rows, "poi")} | _place_columns(rows)
             moved = np.zeros(len(rows), bool)
             known = np.flatnonzero(~np.isnan(columns["lat"]) & rows.good())
             for row, poi in zip(known, columns["poi"].take(known).to_pylist(), strict=True):
@@ -94,15 +95,19 @@ class Reader:
             rows.refuse("poi", moved, "is also listed above, at another position")
             return columns
 
-        for table in self.checked(sheet, convert):
-            self._add_places(table, sheet)
+        table = pa.concat_tables(self.checked(sheet, convert))
+        self._add_places(table, sheet)
+        return table.select(["poi"]).to_pandas()
 
-    def items(self, sheet: Sheet) -> None:
+    def items(self, sheet: Sheet) -> pd.DataFrame:
+        """The listed ids. The rest goes to `all_items`."""
+
         def convert(rows: Rows) -> Columns:
-            return {"item": values.ids(rows, "item")} | _item_columns(rows)
+            return {"item": values.listed_ids(rows, "item")} | _item_columns(rows)
 
-        for table in self.checked(sheet, convert):
-            self._add_items(table, target=True)
+        table = pa.concat_tables(self.checked(sheet, convert))
+        self._add_items(table, target=True)
+        return table.select(["item"]).to_pandas()
 
     def all_pois(self) -> pd.DataFrame | None:
         """One row per POI. What the POI file says comes before what the check-ins say."""

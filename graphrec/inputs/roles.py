@@ -33,8 +33,9 @@ _TIME = _names(
     "time timestamp datetime at ts when localtime localdatetime localtimestamp utctime timeutc "
     "utctimestamp timestamputc datetimeutc utcdatetime checkintime checkinat checkedinat "
     "checkintimestamp checkindatetime visittime visitedat eventtime eventtimestamp occurredat "
-    "epoch epochms epochseconds unixtime unixtimestamp timems timestampms dateandtime timeofday "
-    "createdat created createdtime"
+    "epoch epochms epochseconds unixtime unixtimestamp timems timestampms dateandtime "
+    "createdat created createdtime",
+    "timeofday",
 )
 _DATE = _names("date visitdate checkindate eventdate localdate reviewdate", "day")
 _COUNT = _names(

@@ -21,6 +21,7 @@ Input: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 SPACES = " \t\r\n\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _NULL_WORDS = r"NA N/A n/a #N/A <NA> NaN nan NaT - \N null NULL Null None none"
+_FILLERS = pa.array(["", "-", "---"])  # a row of nothing else is a gap or a rule
 _NOTHING = pa.array(["", *_NULL_WORDS.split()])
 
 
@@ -116,7 +117,7 @@ class Sheet:
         for position, cells in zip(positions, block.columns, strict=True):
             if cells.type == pa.string():
                 cells = pc.utf8_trim(cells, SPACES)
-                blank &= pc.binary_length(cells).to_numpy() == 0
+                blank &= flags(pc.is_in(cells, _FILLERS if len(positions) > 1 else _FILLERS[:1]))
                 repeats_header &= flags(pc.equal(cells, header[position].strip(SPACES)))
             else:
                 blank &= flags(cells.is_null())

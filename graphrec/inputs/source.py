@@ -49,7 +49,7 @@ def text_of(value: object) -> str:
     match value:
         case str():
             return value
-        case None | pd.NA | pd.NaT:
+        case _ if value is None or value is pd.NA or value is pd.NaT:
             return ""
         case float() | np.floating():
             if np.isnan(value):

@@ -9,6 +9,8 @@ from graphrec.inputs.tables import TimeKind
 FIRST_YEAR, LAST_YEAR = 1900, 2199
 DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(?P<first>\d\d?)[./-] ?(?P<second>\d\d?)[./-] ?\d\d"
 """The start of a date that may be day-first or month-first."""
+ANY_ORDER = r"^\d\d-\d\d-\d\d(\D|$)"
+"""The start of a date that may also be year-first."""
 
 _MONTH_NAMES = "january february march april may june july august september october november"
 _MONTHS = {
@@ -68,8 +70,8 @@ def _midnight(text: str, day_first: bool) -> int:
         day, year = sorted(parts, key=lambda part: len(part) == 4)
     elif len(parts) == 3 and len(parts[0]) == 4:
         year, month, day = parts
-    elif re.match(DAY_AND_MONTH, text) and not re.match(r"\d\d-\d\d-\d\d(?!\d)", text):
-        day, month, year = parts  # but 12-04-03 may also start with the year
+    elif re.match(DAY_AND_MONTH, text):
+        day, month, year = parts
         if not day_first:
             day, month = month, day
     else:

@@ -33,7 +33,7 @@ class Tables:
     events: pd.DataFrame | None = None
     """`user, item, behavior, kind, seconds, offset, count, geohash`, with repeats summed."""
     items: pd.DataFrame | None = None
-    """`item, geohash, category, target`: one row each. `target` marks the subset to forecast."""
+    """`item, geohash, category, target`: one row each. `target` marks those of the items file."""
     timezone: str | None = None
     """The zone for zoned times at places without coordinates, from the option or the preset."""
     readings: list[str] = field(default_factory=list)

@@ -3,7 +3,7 @@
 import datetime
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from graphrec.arrays import Bools, Ints
 from graphrec.clock import DAY
 from graphrec.errors import InputError
 from graphrec.inputs.rows import Rows, Sheet, flags, is_nothing, matches
-from graphrec.inputs.spellings import DAY_AND_MONTH, FIRST_YEAR, LAST_YEAR, parse_time
+from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, FIRST_YEAR, LAST_YEAR, parse_time
 from graphrec.inputs.tables import TimeKind
 
 NOT_A_TIME = "is not a date or time such as 2024-03-09 18:30, nor epoch seconds or milliseconds"
@@ -64,9 +64,12 @@ class TimeReader:
             times, bad = from_texts(cells, bool(self.day_first))
         bad |= (times.seconds < _EARLIEST) | (times.seconds >= _LATEST)
         if bad.any():
-            Rows({self.role: cells}, rows.names, rows.lines, rows.bad).refuse(
-                self.role, bad, NOT_A_TIME
+            shown = replace(rows, cells={self.role: cells})
+            serial = matches(shown.text(self.role), r"^[34]\d{4}([.,]\d+)?$")
+            shown.refuse(
+                self.role, serial, "may be a spreadsheet's day number: format it as a date"
             )
+            shown.refuse(self.role, bad, NOT_A_TIME)
         if "utc" in rows.names[self.role].lower():
             times.kind[times.kind == TimeKind.LOCAL] = TimeKind.ZONED
         return times
@@ -78,7 +81,8 @@ class TimeReader:
         clocks = rows.text("time")
         clocks = pc.if_else(is_nothing(clocks), "", clocks)
         partial = matches(clocks, _TIME_OF_DAY) & ~matches(clocks, DAY_AND_MONTH + r"\d\d")
-        if not partial.all() and "time" not in self.sheet.wanted.chosen:
+        is_settled = "time" in self.sheet.wanted.chosen or rows.names["date"].lower() == "day"
+        if not (partial.all() or is_settled):
             raise InputError(
                 f"{self.sheet.source.name}: the time could be {rows.names['time']!r} or "
                 f"{rows.names['date']!r}. Choose with --column time=NAME."
@@ -93,17 +97,20 @@ class TimeReader:
         examples: dict[str, str] = {}
         for rows in self.sheet.rows():
             texts = self._cells(rows)
-            first, second = day_and_month(texts)
+            first, second = _day_and_month(texts)
             for order, shown in (
                 ("day", (first > 12) & (first <= 31) & (second <= 12)),
                 ("month", (second > 12) & (second <= 31) & (first <= 12)),
+                ("any", matches(texts, ANY_ORDER)),
                 ("either", (first != second) & (first <= 12) & (second <= 12)),
             ):
                 if shown.any():
                     row = int(shown.argmax())
                     where = f"{source.unit} {rows.lines[row]}, column {rows.names[self.role]!r}"
                     examples.setdefault(order, f"{where}: {texts[row].as_py()[:40]!r}")
-        if "day" in examples and "month" in examples:
+        if "any" in examples:
+            problem = f"{examples['any']} could be year-first, which needs a four-digit year"
+        elif "day" in examples and "month" in examples:
             problem = f"{examples['day']} is day-first, but {examples['month']} is month-first"
         elif list(examples) == ["either"]:
             problem = f"{examples['either']} could be day-first or month-first"
@@ -114,7 +121,7 @@ class TimeReader:
         raise InputError(f"{source.name}, {problem}. {cure}.")
 
 
-def day_and_month(texts: pa.Array) -> tuple[Ints, Ints]:
+def _day_and_month(texts: pa.Array) -> tuple[Ints, Ints]:
     """The first two numbers of dates such as 3/4/2012, and zeros for other text."""
     found = pc.extract_regex(texts, DAY_AND_MONTH)
     return _integers(found, "first"), _integers(found, "second")

@@ -18,6 +18,7 @@ MAX_CELL = 1_000  # characters, which keeps an id within the size of a Neo4j ind
 MAX_COUNT = 1_000_000_000
 
 _ROUNDED_NUMBER = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
+_SPREADSHEET_ERROR = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)$"
 _CONTROL = r"[\x00-\x1f]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _BEHAVIOR_WORDS = {
@@ -33,10 +34,19 @@ def ids(rows: Rows, role: str) -> pa.Array:
     texts = rows.text(role)
     rows.refuse(role, pc.binary_length(texts).to_numpy() == 0, f"is empty: the {role} is needed")
     _refuse_long(rows, role, texts)
-    if matches(texts, f"{_CONTROL}|{_ROUNDED_NUMBER}").any():
+    if matches(texts, f"{_CONTROL}|{_ROUNDED_NUMBER}|{_SPREADSHEET_ERROR}").any():
         rows.refuse(role, matches(texts, _CONTROL), "is not one id on one line")
+        rows.refuse(role, matches(texts, _SPREADSHEET_ERROR), "is a spreadsheet's error, not an id")
         rounded = matches(texts, _ROUNDED_NUMBER)
         rows.refuse(role, rounded, "is an id that has lost digits: export the column as text")
+    return texts
+
+
+def listed_ids(rows: Rows, role: str) -> pa.Array:
+    """The ids of a list of POIs or items, where a closing total would pass for one more."""
+    texts = ids(rows, role)
+    if len(rows) and re.fullmatch(r"(grand )?totals?:?|sum", texts[-1].as_py().lower()):
+        rows.refuse(role, rows.lines == rows.lines[-1], "looks like a row of totals")
     return texts
 
 
@@ -47,7 +57,10 @@ def labels(rows: Rows, role: str) -> pa.Array:
         return texts
     _refuse_long(rows, role, texts)
     rows.refuse(role, matches(texts, f"^{LIST_SEPARATOR}"), "is a nested object, not text")
-    return texts if role == "name" else pc.if_else(is_nothing(texts), "", texts)
+    unknown = matches(texts, _SPREADSHEET_ERROR)
+    if role != "name":  # a bar may well be called None
+        unknown |= is_nothing(texts)
+    return pc.if_else(unknown, "", texts)
 
 
 def counts(rows: Rows) -> Ints:
@@ -56,7 +69,7 @@ def counts(rows: Rows) -> Ints:
     texts = rows.text("count")
     unclear = matches(texts, r"^[1-9]\d{0,2}[.,]\d{3}$")
     rows.refuse("count", unclear, "may have a decimal or a thousands mark: write it without one")
-    grouped = matches(texts, r"^\d{1,3}((,\d{3}){2,}|(\.\d{3}){2,}|([\pZ'’]\d{3})+)$")  # noqa: RUF001
+    grouped = matches(texts, r"^\d{1,3}((,\d{3}){2,}|(\.\d{3}){2,}|([\pZ'\x{2019}]\d{3})+)$")
     if grouped.any():
         texts = pc.if_else(grouped, pc.replace_substring_regex(texts, r"\D", ""), texts)
     numbers = np.where(is_nothing(texts), 1, _numbers(texts))
@@ -107,7 +120,7 @@ def category_names(text: str, commas: bool) -> set[str]:
         marks = ","
     names = (
         " > ".join(filter(None, map(str.strip, name.split(">"))))
-        for name in re.split(marks, unicodedata.normalize("NFC", text))
+        for name in re.split(marks, unicodedata.normalize("NFC", text).replace("\xa0", " "))
     )
     return set(filter(None, names))
 

@@ -44,7 +44,7 @@ def _read_sheets(content: IO[bytes], name: str) -> dict[str, list[list[Any]]]:
     try:
         book = CalamineWorkbook.from_filelike(content)
         return {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: _read_cells(book, sheet.name)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
@@ -52,6 +52,22 @@ def _read_sheets(content: IO[bytes], name: str) -> dict[str, list[list[Any]]]:
         raise InputError(
             f"Cannot read the workbook {name} ({error}). Save it again, without a password."
         ) from error
+
+
+def _read_cells(book: Any, title: str) -> list[list[Any]]:
+    """A sheet's rows. A cell merged over several rows holds for each of them."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        merges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument
+        sheet, merges = book.get_sheet_by_name(title, load_merged_cells=False), []
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in merges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
 def _with_midnights(cells: list[Any]) -> list[Any]:
