@@ -54,7 +54,7 @@ class Pairs:
         """The bias is not searched for: at any weights, the best one is the mean error."""
         sides = list(zip((self.user_x, self.poi_x), self._columns, strict=True))
         users, pois = side_by_side(lambda side: project(side[0], weights[:, side[1]]), sides)
-        errors = _scores(users, pois, self.user, self.poi) - self.target.astype(np.float32)
+        errors = pair_scores(users, pois, self.user, self.poi) - self.target.astype(np.float32)
         bias = -float(errors.mean(dtype=np.float64))
         errors += np.float32(bias)
         slopes = _slopes(users, pois, self.user, self.poi, errors)
@@ -78,7 +78,7 @@ class Pairs:
         pois = project(poi_x, weights[:, self._columns[1]])
         old_users, old_pois, old_errors = anchor.memory
         old_errors = old_errors[rows]
-        errors = _scores(users, pois, user, poi) - target
+        errors = pair_scores(users, pois, user, poi) - target
         errors -= (errors - old_errors).sum() / max(len(rows), 1)  # the bias follows
         now = _slopes(users, pois, user, poi, errors)
         then = _slopes(old_users[bands[0]].copy(), old_pois[bands[1]].copy(), user, poi, old_errors)
@@ -118,7 +118,8 @@ def _pull_back(x: Floats, slopes: Floats) -> Floats:
 
 
 @kernel
-def _scores(users: Floats, pois: Floats, user: Ints, poi: Ints) -> Floats:
+def pair_scores(users: Floats, pois: Floats, user: Ints, poi: Ints) -> Floats:
+    """The score of each pair, less the bias, from both sides' `project`."""
     scores = np.empty(len(user), np.float32)
     for pair in range(len(user)):
         a, b = users[user[pair]], pois[poi[pair]]

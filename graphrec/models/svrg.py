@@ -37,7 +37,7 @@ class FMSettings(BaseModel):
     first_epoch: float = Field(default=0.25, gt=0)
     """The first epoch's length, in passes over the data."""
     tolerance: float = Field(default=1e-4, ge=0)
-    """Stop once an epoch lowers the objective by less than this part of it."""
+    """Stop once two epochs in a row change the objective by less than this part of it."""
     damping: float = Field(default=0.05, gt=0)
     """Whitening adds this part to each feature's mean square, so that it magnifies no noise."""
     seed: int = Field(default=0, ge=0)
@@ -169,8 +169,8 @@ class Solver:
             raise ModelError("A feature or target is NaN or infinite, so the FM cannot be trained.")
         # On little data a pass is a step or two, too few to get anywhere.
         first = max(round(self.settings.first_epoch * self._batches_per_pass), _FEWEST_STEPS)
-        phi, back_offs = best.phi.copy(), 0
-        while len(trace) <= epochs and back_offs < _MOST_BACK_OFFS:
+        phi, back_offs, calm = best.phi.copy(), 0, 0
+        while len(trace) <= epochs and back_offs < _MOST_BACK_OFFS and calm < 2:
             point = self.point(self._epoch(phi, best, penalties, first << (len(trace) - 1)))
             objective = self.objective(point, penalties)
             gain = trace[-1].objective - objective
@@ -179,8 +179,7 @@ class Solver:
                 trace.append(Epoch(self.passes, objective, point.anchor.loss, self.step))
             else:  # NaN lands here too
                 phi, back_offs, self.step = best.phi.copy(), back_offs + 1, self.step / 2
-            if abs(gain) <= self.settings.tolerance * objective < np.inf:
-                break
+            calm = calm + 1 if abs(gain) <= self.settings.tolerance * trace[-1].objective else 0
         return best, trace
 
     def _epoch(self, phi: Floats, at: Point, penalties: tuple[float, float], steps: int) -> Floats:

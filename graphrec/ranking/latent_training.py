@@ -1,0 +1,135 @@
+"""Train `latent-fm`: factor each path's matrix, then teach the FM to restore hidden visits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+from scipy.sparse import csr_array, vstack
+
+from graphrec.arrays import Floats, Ints
+from graphrec.errors import ModelError
+from graphrec.models.pairs import Pairs
+from graphrec.models.svdpp import SVDpp, SVDppSettings, fit_svdpp
+from graphrec.models.svrg import FMSettings, fit_fm
+from graphrec.parallel import side_by_side
+from graphrec.paths.parse import parse
+from graphrec.paths.shape import spell
+from graphrec.paths.terms import MetaPath
+from graphrec.progress import SILENT, Progress
+from graphrec.ranking.catalogue import has_data
+from graphrec.ranking.cuts import at_random
+from graphrec.ranking.latent import Latent, PathMatrix, Squash, blocks, poi_factors, user_factors
+from graphrec.ranking.network import Network
+from graphrec.ranking.query import Query
+from graphrec.ranking.signals.walk import Walk
+from graphrec.snapshot import Snapshot
+
+PATHS = {
+    "own visits": "U-P",
+    "friends": "U-U-P",
+    "like users": "U-P-U-P",
+    "like users by slot": "U-[slot=t]-P-[slot=t]-U-P",
+    "category": "U-P-C-P",
+    "nearby": "U-P-[near]-P",
+    "friends of friends": "U-U-U-P",
+}
+_MOST_CUTS = 5
+_VISITED = 5.0
+"""A visit's target. At 1 the best V would be so small that it would take long to learn."""
+
+
+class LatentSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    cells: int = Field(default=50, ge=1, le=1000)
+    """The most POIs in a user's row of a path's matrix."""
+    svdpp: SVDppSettings = SVDppSettings(
+        factors=32, epochs=6, zeros=12, rate=0.03, spread=0.05, penalty=0.002
+    )
+    fm: FMSettings = FMSettings(rank=64, lambda_w=3e-4, lambda_v=3e-3, step=0.2)
+    negatives: int = Field(default=30, ge=1, le=200)
+    """Unvisited pairs drawn for each visited one."""
+    examples: int = Field(default=80_000, ge=1)
+    """About how many visited pairs the FM learns from."""
+
+
+DEFAULTS = LatentSettings()
+
+
+def fit_latent(
+    snapshot: Snapshot,
+    paths: Sequence[MetaPath] = (),
+    seed: int = 0,
+    settings: LatentSettings = DEFAULTS,
+    progress: Progress = SILENT,
+) -> Latent:
+    """Train on those of `PATHS` that have data, and on further user-to-POI `paths`."""
+    named = {name: parse(text, snapshot.relations, snapshot.values) for name, text in PATHS.items()}
+    named |= {spell(path): path for path in paths if path not in named.values()}
+    if not snapshot.visits.liked.any():
+        raise ModelError("The graph has no visits to learn from. Load some check-ins first.")
+    if absent := [name for name, path in named.items() if not has_data(path, snapshot)]:
+        progress.note(f"Left out for lack of data: {', '.join(absent)}.")
+    network, everyone = Network(snapshot, seed), Query.everyone(snapshot)
+    svdpp = settings.svdpp.model_copy(update={"seed": seed})
+
+    with progress.task("Factoring the paths", len(named) - len(absent)) as advance:
+
+        def factor(name: str) -> tuple[PathMatrix, SVDpp]:
+            path = named[name]
+            walk = Walk.count(network, path, "log") if len(path.steps) > 1 else None
+            matrix = PathMatrix(name, path, walk, settings.cells)
+            rows = vstack([matrix.rows(everyone.take(users)) for users in blocks(everyone)])
+            model = fit_svdpp(rows, svdpp)
+            advance(1)
+            return matrix, model
+
+        present = [name for name in named if name not in absent]
+        matrices, models = zip(*side_by_side(factor, present), strict=True)
+
+    with progress.task("Training the FM"):
+        factors, user, poi, visited = _examples(matrices, models, everyone, seed, settings)
+        pois = poi_factors(models)
+        user_squash, poi_squash = Squash.fit(factors), Squash.fit(pois)
+        groups = np.repeat(np.arange(2 * len(models)), svdpp.factors + 1)
+        sides = user_squash.apply(factors), poi_squash.apply(pois)
+        problem = Pairs(*sides, user, poi, visited * np.float32(_VISITED), groups)
+        fm, trace = fit_fm(problem, settings.fm.model_copy(update={"seed": seed}))
+        nobody = np.zeros((0, 1 + settings.fm.rank), np.float32), np.zeros(0, np.uint64)
+        latent = Latent(matrices, models, user_squash, poi_squash, fm, tuple(trace), *nobody)
+        return latent.remembering(everyone)
+
+
+def _examples(
+    matrices: tuple[PathMatrix, ...],
+    models: tuple[SVDpp, ...],
+    everyone: Query,
+    seed: int,
+    settings: LatentSettings,
+) -> tuple[Floats, Ints, Ints, Floats]:
+    """Users' factors with a fifth of their places hidden, and pairs of those rows with POIs.
+
+    Factors that had seen the label would teach the FM to repeat a history, not to extend it.
+    """
+    visits, random = everyone.visits, np.random.default_rng(seed)
+    shape = len(everyone), len(everyone.world.pois)
+    seen = csr_array((np.ones(len(visits), bool), (visits.user, visits.poi)), shape)
+    wanted = _MOST_CUTS * settings.examples / seen.nnz  # in cuts, perhaps less than one
+    factors, hidden, users = [], [], []
+    for cut in at_random(visits, int(np.clip(round(wanted), 1, _MOST_CUTS)), seed):
+        held = visits.take(cut.held & visits.liked)
+        chosen = np.unique(held.user)
+        chosen = np.sort(random.permutation(chosen)[: int(np.ceil(wanted * len(chosen)))])
+        query = replace(everyone, visits=visits.take(cut.earlier)).take(chosen)
+        parts = [query.take(block) for block in blocks(query)]
+        factors += side_by_side(lambda block: user_factors(matrices, models, block), parts)
+        hidden.append(csr_array((held.liked, (held.user, held.poi)), shape)[chosen])
+        users.append(chosen)
+    labels = vstack(hidden).tocoo()
+    user = np.repeat(labels.row.astype(np.int32), 1 + settings.negatives)
+    poi = random.integers(shape[1], size=len(user), dtype=np.int32)
+    visited = np.arange(len(user)) % (1 + settings.negatives) == 0
+    poi[visited] = labels.col
+    keep = visited | ~seen[np.concatenate(users)[user], poi]
+    return np.concatenate(factors), user[keep], poi[keep], visited[keep].astype(np.float32)
