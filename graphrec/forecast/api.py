@@ -1,0 +1,137 @@
+"""Forecast a day from a graph, and compare the forecaster with the paper's baselines."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphrec.errors import InputError, ModelError
+from graphrec.forecast.examples import lessons_before
+from graphrec.forecast.extra import require_cnn
+from graphrec.forecast.forecaster import Forecaster
+from graphrec.forecast.history import History
+from graphrec.forecast.log import EventLog, date_text
+from graphrec.forecast.settings import settings_of
+from graphrec.graph.events import read_events
+from graphrec.graph.publishing.forecasts import publish_forecast
+from graphrec.graph.reader import MAX_K, GraphReader
+
+MODEL_FILE = "forecaster.zip"
+_EPOCH = date(1970, 1, 1)
+_TEST_DAYS = 7
+
+
+def forecast(
+    graph: GraphReader,
+    day: date | str | None = None,
+    k: int | None = None,
+    *,
+    preset: str = "default",
+    seed: int = 0,
+    visits: bool = False,
+    reuse: bool = False,
+    model_file: str | Path | None = None,
+    publish: bool = False,
+    **changes: Any,
+) -> pd.DataFrame:
+    """`user, item, probability`: who buys what on `day`, by default the one after the data ends.
+
+    k: how many pairs to list in all. By default, the number that did best on validation days.
+    visits: forecast return visits from the check-ins, even though the graph has events.
+    reuse: take the saved model instead of training one.
+    model_file: where the model is saved. By default it is in the graph's home.
+    publish: also replace the forecast in the graph.
+    changes: any of `Settings`, to differ from the preset.
+    """
+    require_cnn()
+    settings, number = settings_of(preset, **changes), _day_number(day)
+    _check_whole("seed", seed, 0)
+    if k is not None:
+        _check_whole("k", k, 1, MAX_K)
+    if reuse and (changes or preset != "default" or seed):
+        raise InputError("A saved model keeps its settings and seed. Drop them, or drop --reuse.")
+    file, progress = Path(model_file or graph.home / MODEL_FILE), graph.progress
+    if reuse and not file.exists():
+        raise ModelError(f"There is no saved model at {file}. Forecast once without --reuse.")
+    model = Forecaster.load(file) if reuse else None
+    history = _read_history(graph, visits)
+    number = _next_day(history) if number is None else number
+    if model is None:
+        lessons = lessons_before(history, number, settings, seed, progress)
+        model = Forecaster.fit(lessons, seed, progress)
+        model.save(file)
+    pairs = model.predict(history, number, k, progress)
+    progress.note(f"Listed {len(pairs):,} pairs for {date_text(number)}.")
+    if (last := _next_day(history, number) - 1) < number - 1:
+        progress.note(f"The data before it ends on {date_text(last)}, so this forecast is weaker.")
+    if publish:
+        dated = pairs.assign(day=date.fromisoformat(date_text(number)))
+        counts = publish_forecast(graph, dated, model.id, of_visits=history.log.of_places)
+        progress.note(f"Published {counts.relationships:,} relationships.")
+    return pairs
+
+
+def compare(
+    graph: GraphReader,
+    day: date | str | None = None,
+    *,
+    days: int | None = None,
+    seeds: int = 1,
+    preset: str = "default",
+    seed: int = 0,
+    visits: bool = False,
+    **changes: Any,
+) -> pd.DataFrame:
+    """LBCNN beside the paper's baselines, on the last `days` days before `day`. Nothing is saved.
+
+    By default those are a third of the days, and at most 7. Figures are means over `seeds` runs.
+    """
+    require_cnn()
+    from graphrec.forecast.comparison import report, trial
+
+    settings, number = settings_of(preset, **changes), _day_number(day)
+    _check_whole("seed", seed, 0)
+    _check_whole("seeds", seeds, 1)
+    history = _read_history(graph, visits)
+    past = history.days_before(_next_day(history, number)).tolist()
+    days = max(min(len(past) // 3, _TEST_DAYS), 1) if days is None else days
+    _check_whole("days", days, 1, len(past))
+    graph.progress.note(f"Testing on {date_text(past[-days])} to {date_text(past[-1])}.")
+    runs = (
+        trial(history, past[-days:], settings, each, progress=graph.progress)
+        for each in range(seed, seed + seeds)
+    )
+    return report([outcome for run in runs for outcome in run])
+
+
+def _read_history(graph: GraphReader, visits: bool) -> History:
+    tables = None if visits else read_events(graph)
+    return History(EventLog.of_events(*tables) if tables else EventLog.of_visits(graph.snapshot()))
+
+
+def _next_day(history: History, before: int | None = None) -> int:
+    """The day after the last one with data."""
+    if not len(days := history.days_before(before)):
+        when = "" if before is None else f" before {date_text(before)}"
+        raise ModelError(
+            f"The graph has no events or check-ins with a date{when}. Load some with "
+            "`graphrec load --events FILE` or `--checkins FILE`."
+        )
+    return int(days[-1]) + 1
+
+
+def _day_number(day: date | str | None) -> int | None:
+    if day is None:
+        return None
+    try:
+        given = day if isinstance(day, date) else date.fromisoformat(day.strip())
+        return ((given.date() if isinstance(given, datetime) else given) - _EPOCH).days
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{day!r} is not a day. Write it like 2014-12-19.") from error
+
+
+def _check_whole(name: str, value: object, least: int, most: int = 2**31) -> None:
+    if not isinstance(value, int | np.integer) or not least <= int(value) <= most:
+        raise InputError(f"{name} is {value!r}. Give a whole number from {least} to {most:,}.")

@@ -1,0 +1,98 @@
+"""The forecaster's settings, and its two presets."""
+
+from itertools import pairwise
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from graphrec.errors import InputError
+
+ALL_HISTORY = 1_000_000
+"""A window, in hours, that reaches back more than a century."""
+
+
+class Settings(BaseModel):
+    """The defaults were chosen on validation days. `PRESETS["paper"]` holds the paper's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    windows: tuple[int, ...] = (3, 8, 24, 72, 168, 672, ALL_HISTORY)
+    """Each window is this many hours long, and ends where the forecast day begins."""
+    habits: bool = True
+    """Whether to add recency, ranks and weekly rhythm to the paper's features."""
+    crawler_views: int = Field(default=1000, ge=1)
+    """A user with more views than this for each purchase, plus one, is a crawler."""
+    latent_rank: int = Field(default=8, ge=1, le=512)
+    latent_penalty: Literal["l1", "l2"] = "l2"
+
+    negatives: float = Field(default=30, gt=0)
+    """Negative examples kept for each positive one."""
+    favor_recent: bool = True
+    """Whether a negative is kept in inverse proportion to the days since its last event."""
+    max_days: int = Field(default=120, ge=2)
+    max_examples: int = Field(default=100_000, ge=100)
+    """Training takes the latest days, until either limit is reached."""
+
+    kernel_sizes: tuple[int, ...] = (2, 3)
+    kernels: int = Field(default=32, ge=1)
+    """For each size."""
+    activation: Literal["tanh", "relu"] = "relu"
+    pooling: Literal["max", "position"] = "position"
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    side_tasks: float = Field(default=1.0, ge=0)
+    """The weight of also learning any action on the day, and a purchase within the week."""
+    optimizer: Literal["adadelta", "adamw"] = "adamw"
+    learning_rate: float = Field(default=0.001, gt=0)
+    weight_decay: float = Field(default=0.3, ge=0)
+    averaging: float = Field(default=0.98, ge=0, lt=1)
+    """The decay, per step, of the running mean of the weights. 0 keeps the last weights."""
+    batch_size: int = Field(default=256, ge=1)
+    epochs: int = Field(default=30, ge=1)
+    patience: int = Field(default=3, ge=1)
+    """Training stops after this many epochs without a better validation loss."""
+    networks: int = Field(default=3, ge=1)
+    """How many networks are trained from different seeds, and averaged."""
+
+    @model_validator(mode="after")
+    def _kernels_fit_windows(self) -> "Settings":
+        if any(a >= b for a, b in pairwise((0, *self.windows, ALL_HISTORY + 1))):
+            raise ValueError(f"windows must be rising numbers of hours, from 1 to {ALL_HISTORY}")
+        sizes = self.kernel_sizes
+        if not sizes or min(sizes) < 1 or max(sizes) > len(self.windows):
+            raise ValueError("each of kernel_sizes must be from 1 to the number of windows")
+        return self
+
+
+PRESETS = {
+    "default": Settings(),
+    "paper": Settings(
+        windows=(24, 48, 72, 120, 168, 336, 672, ALL_HISTORY),
+        habits=False,
+        favor_recent=False,
+        kernels=200,
+        activation="tanh",
+        pooling="max",
+        dropout=0.5,
+        side_tasks=0,
+        optimizer="adadelta",
+        learning_rate=1.0,
+        weight_decay=0,
+        averaging=0,
+        batch_size=64,
+        epochs=10,
+        patience=10,
+        networks=1,
+    ),
+}
+
+
+def settings_of(preset: str = "default", **changes: Any) -> Settings:
+    """A preset, with some of its settings changed."""
+    if preset not in PRESETS:
+        raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+    try:
+        return Settings(**{**PRESETS[preset].model_dump(), **changes})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = f" {fault['loc'][0]!r}" if fault["loc"] else ""
+        raise InputError(f"The forecast setting{name} is wrong: {fault['msg']}.") from error

@@ -1,0 +1,132 @@
+"""Read shopping events. Cypher sums them by the hour, a page of users at a time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graphrec.clock import HOUR
+from graphrec.errors import MappingError
+from graphrec.graph import schema_times
+from graphrec.graph.batches import in_batches
+from graphrec.graph.census import Census, Indexes, take_census
+from graphrec.graph.checks import CURE
+from graphrec.graph.cypher import template
+from graphrec.graph.marks import check_finished
+from graphrec.graph.pull import PAGE_LINKS
+from graphrec.graph.reader import GraphReader
+from graphrec.graph.schema import Schema
+from graphrec.graph.schema_parts import Item, as_text, value_of
+from graphrec.graph.step_rows import UNION
+from graphrec.ids import UNKNOWN
+from graphrec.inputs.tables import BEHAVIORS
+from graphrec.progress import Progress
+
+LAST_HOUR = 23
+"""Where an event with a date alone is put: every window that touches its day then holds it."""
+_NO_HOUR = np.iinfo(np.int32).min
+
+
+class EventTables(NamedTuple):
+    events: pd.DataFrame
+    """`user, item, behavior, hour, count, geohash, opted_out`. Hours count from 1970."""
+    items: pd.DataFrame
+    """`item, geohash, category, target`."""
+
+
+def read_events(graph: GraphReader) -> EventTables | None:
+    """The graph's events and items, or None if it has no events. Unknown text is empty."""
+    runner, schema, progress = graph.runner, graph.schema, graph.progress
+    check_finished(runner)
+    if not _has_events(graph):
+        return None
+    user_indexed, _ = Indexes(runner).cover([schema.user, schema.item], progress)
+    size = " + ".join(hop.degree("node") for hop in schema.events)
+    facts = {"size": size, "opted_out": schema.user.opted_out("node")}
+    users = take_census(runner, schema.user, facts, user_indexed)
+    items = take_census(runner, schema.item, _item_facts(schema.item), indexed=True)
+    query, sizes = _hours_query(schema, users), np.array(users.facts["size"])
+    with progress.task("Reading events", int(sizes.sum())) as advance:
+
+        def read_page(rows: slice) -> pd.DataFrame:
+            page = users.page(rows)
+            [lists] = runner.read(query, **page, zone=schema.timezone, no_hour=_NO_HOUR)
+            advance(int(sizes[rows].sum()))
+            return _compact(lists, users, items)
+
+        pages = in_batches(read_page, len(sizes), groups=np.cumsum(sizes + 1) // PAGE_LINKS, rows=1)
+    check_finished(runner)
+    events = _usable(pd.concat(pages, ignore_index=True), progress)
+    events["opted_out"] = np.array(users.facts["opted_out"])[events["user"]]
+    events["user"], events["item"] = users.named(events["user"]), items.named(events["item"])
+    known = pd.DataFrame({"item": items.ids, **items.facts})
+    known["category"] = [max(names, default="") for names in items.facts["category"]]
+    return EventTables(events, known)
+
+
+def _has_events(graph: GraphReader) -> bool:
+    schema, found = graph.schema, False
+    for hop in schema.events:
+        pattern = hop.pattern(schema.user.pattern(), "", schema.item.pattern())
+        [(found,)] = graph.runner.read(template("read/any", pattern=pattern, condition="true"))
+        if not found and "events" in schema.model_fields_set:
+            raise MappingError(f"No event matches {pattern.replace('`', '')}. {CURE}")
+    return found
+
+
+def _item_facts(item: Item) -> dict[str, str]:
+    target = f"toLower({as_text(value_of('node', item.target))})"
+    return {
+        "geohash": f"coalesce({as_text(value_of('node', item.geohash))}, '')",
+        "category": item.categories.names("node"),
+        "target": f"coalesce({target} IN ['true', '1', 'yes'], false)",
+    }
+
+
+def _hours_query(schema: Schema, users: Census) -> str:
+    rows = UNION.join(
+        f"MATCH {hop.pattern('(user)', 'link', schema.item.pattern('item'))}\n"
+        f"RETURN item, {hop.behavior_text('link')} AS behavior, {hop.temporal('link')} AS time, "
+        f"{hop.repeats('link')} AS repeats, "
+        f"nullIf(toStringOrNull({value_of('link', hop.geohash)}), '') AS geohash"
+        for hop in schema.events
+    )
+    seconds = f"{schema_times.seconds('clock')} + {schema_times.offset('clock')}"
+    hour = f"toInteger(floor(({seconds}) / {HOUR:.1f}))"
+    return template(
+        "events/hours",
+        user=schema.user.pattern("user"),
+        on_page=users.on_page("user"),
+        rows=rows,
+        clock=schema_times.wall_clock("time", "$zone"),
+        hour=f"CASE WHEN time IS NULL THEN null WHEN time IS :: DATE THEN {hour} + {LAST_HOUR} "
+        f"ELSE {hour} END",
+        user_key=schema.user.key("user"),
+        item_key=schema.item.key("item"),
+    )
+
+
+def _compact(lists: Any, users: Census, items: Census) -> pd.DataFrame:
+    user, item, behavior, hour, count, geohash = lists
+    columns = {
+        "user": users.rows(user),
+        "item": items.rows(item),
+        "behavior": pd.array(behavior, dtype="str"),
+        "hour": np.array(hour, dtype=np.int32),
+        "count": np.ceil(count).astype(np.int32),
+        "geohash": pd.array(geohash, dtype="str"),
+    }
+    return pd.DataFrame(columns)[columns["item"] != UNKNOWN]  # an item newer than the census
+
+
+def _usable(events: pd.DataFrame, progress: Progress) -> pd.DataFrame:
+    timed, named = events["hour"] != _NO_HOUR, events["behavior"].isin(BEHAVIORS)
+    if not timed.all():
+        progress.note(f"{events['count'][~timed].sum():,} events have no time, and are left out.")
+    if not named.all():
+        words = ", ".join(map(repr, sorted(events["behavior"][~named].unique())[:10]))
+        progress.note(
+            f"{events['count'][~named].sum():,} events are left out for their behavior ({words}). "
+            f"`behaviors` in graphrec.toml can say which of {', '.join(BEHAVIORS)} each means."
+        )
+    return events[timed & named].reset_index(drop=True)
