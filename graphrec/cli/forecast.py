@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from graphrec.cli.options import MAX_K, EnvFileOption, FormatOption, MappingOption, open_graph
+from graphrec.cli.options import EnvFileOption, FormatOption, MappingOption, open_graph
 from graphrec.cli.output import Format, print_rows
 from graphrec.errors import InputError
+from graphrec.limits import MAX_K
 
 commands = typer.Typer()
 

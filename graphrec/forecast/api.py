@@ -16,7 +16,8 @@ from graphrec.forecast.log import EventLog, date_text
 from graphrec.forecast.settings import settings_of
 from graphrec.graph.events import read_events
 from graphrec.graph.publishing.forecasts import publish_forecast
-from graphrec.graph.reader import MAX_K, GraphReader
+from graphrec.graph.reader import GraphReader
+from graphrec.limits import checked_k
 
 MODEL_FILE = "forecaster.zip"
 _EPOCH = date(1970, 1, 1)
@@ -48,8 +49,7 @@ def forecast(
     require_cnn()
     settings, number = settings_of(preset, **changes), _day_number(day)
     _check_whole("seed", seed, 0)
-    if k is not None:
-        _check_whole("k", k, 1, MAX_K)
+    k = None if k is None else checked_k(k)
     if reuse and (changes or preset != "default" or seed):
         raise InputError("A saved model keeps its settings and seed. Drop them, or drop --reuse.")
     file, progress = Path(model_file or graph.home / MODEL_FILE), graph.progress

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from graphrec.clock import HOUR
-from graphrec.errors import MappingError
 from graphrec.graph import schema_times
 from graphrec.graph.batches import in_batches
 from graphrec.graph.census import Census, Indexes, take_census
-from graphrec.graph.checks import CURE
+from graphrec.graph.checks import check_event_mapping
 from graphrec.graph.cypher import template
 from graphrec.graph.marks import check_finished
 from graphrec.graph.pull import PAGE_LINKS
@@ -38,6 +37,7 @@ def read_events(graph: GraphReader) -> EventTables | None:
     """The graph's events and items, or None if it has no events. Unknown text is empty."""
     runner, schema, progress = graph.runner, graph.schema, graph.progress
     check_finished(runner)
+    check_event_mapping(runner, schema, progress)
     if not _has_events(graph):
         return None
     user_indexed, _ = Indexes(runner).cover([schema.user, schema.item], progress)
@@ -65,13 +65,10 @@ def read_events(graph: GraphReader) -> EventTables | None:
 
 
 def _has_events(graph: GraphReader) -> bool:
-    schema, found = graph.schema, False
-    for hop in schema.events:
-        pattern = hop.pattern(schema.user.pattern(), "", schema.item.pattern())
-        [(found,)] = graph.runner.read(template("read/any", pattern=pattern, condition="true"))
-        if not found and "events" in schema.model_fields_set:
-            raise MappingError(f"No event matches {pattern.replace('`', '')}. {CURE}")
-    return found
+    user, item = graph.schema.user.pattern(), graph.schema.item.pattern()
+    patterns = (hop.pattern(user, "", item) for hop in graph.schema.events)
+    queries = (template("read/any", pattern=pattern, condition="true") for pattern in patterns)
+    return any(graph.runner.read(query)[0][0] for query in queries)
 
 
 def _item_facts(item: Item) -> dict[str, str]:
