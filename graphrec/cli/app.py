@@ -5,6 +5,8 @@ import importlib
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -40,19 +42,28 @@ class _Root(TyperGroup):
                 with formatter.section(title):
                     formatter.write_dl(rows)
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with _failures_explained():  # --help and --version print from here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
-        try:
-            result = super().invoke(ctx)
-            sys.stdout.flush()
-        except BrokenPipeError:  # as after `| head`, which is no fault
-            _drop_unwritten_output()
-            raise typer.Exit(PIPE_CLOSED) from None
-        except (GraphrecError, OSError, MemoryError, KeyboardInterrupt) as failure:
-            message, code = _explain(failure)
-            tell(f"graphrec: {message}")
-            _drop_unwritten_output()
-            raise typer.Exit(code) from None
-        return result
+        with _failures_explained():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _failures_explained() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`, which is no fault
+        _drop_unwritten_output()
+        raise typer.Exit(PIPE_CLOSED) from None
+    except (GraphrecError, OSError, MemoryError, KeyboardInterrupt) as failure:
+        message, code = _explain(failure)
+        tell(f"graphrec: {message}")
+        _drop_unwritten_output()
+        raise typer.Exit(code) from None
 
 
 def _explain(failure: BaseException) -> tuple[str, int]:

@@ -12,7 +12,7 @@ Names: TypeAlias = tuple[frozenset[str], ...]
 
 def simplify(name: str) -> str:
     """A column's name without its case, punctuation, unit or RecBole type."""
-    name = re.sub(r":(token|float)(_seq)?\s*$|\(.*\)|\[.*\]", "", name)
+    name = re.sub(r":(token|float)(_seq)?\s*$|\(.*\)|\[.*\]", "", name[:200])
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphrec.arrays import Ints
+from graphrec.errors import InputError
 
 BLOCK_ROWS = 250_000
 LIST_SEPARATOR = "\x1f"
@@ -59,6 +60,8 @@ def text_of(value: object) -> str:
             return str(int(value)) if float(value).is_integer() else str(value)
         case datetime.date() | datetime.time():
             return value.isoformat()
+        case datetime.timedelta() if value.days == 0:  # how databases hand over a time of day
+            return text_of((datetime.datetime.min + datetime.timedelta(0, value.seconds)).time())
         case list() | tuple() | set() | np.ndarray():
             return LIST_SEPARATOR.join(map(text_of, value))
         case dict():
@@ -69,7 +72,12 @@ def text_of(value: object) -> str:
 
 
 def column_of(values: Iterable[object]) -> pa.Array:
-    return pa.array([text_of(value) for value in values], pa.string())
+    try:
+        return pa.array([text_of(value) for value in values], pa.string())
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{error.object[:80]!a} is not valid Unicode. Check its source."
+        ) from error
 
 
 def column_of_arrow(array: pa.Array) -> pa.Array:
@@ -85,7 +93,7 @@ def column_of_arrow(array: pa.Array) -> pa.Array:
         if (np.abs(numbers) >= 2**24).any():
             return column_of(numbers)
         array = pc.if_else(np.isnan(numbers), None, array)
-    elif not (pa.types.is_primitive(kind) or kind in (pa.string(), pa.large_string())):
+    elif not (pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string(), pa.date32())):
         return column_of(array.to_pylist())
     return array.cast(pa.string()).fill_null("")
 
@@ -93,7 +101,7 @@ def column_of_arrow(array: pa.Array) -> pa.Array:
 def column_of_series(series: pd.Series) -> pa.Array:
     if isinstance(series.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.SparseDtype):
         series = series.astype(object)
-    if series.dtype == object:
+    if series.dtype == object or series.dtype.kind == "c":
         return column_of(series.tolist())
     return column_of_arrow(pa.array(series.array, from_pandas=True))
 

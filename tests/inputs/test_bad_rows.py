@@ -68,6 +68,11 @@ def test_a_frame_names_its_row(user):
         read_tables(pd.DataFrame({"user": [1, user], "poi": ["a", "b"]}))
 
 
+def test_half_a_character_is_refused():
+    with pytest.raises(InputError, match="not valid Unicode"):
+        read_tables(pois=pd.DataFrame({"poi": ["\ud800"]}, dtype=object))
+
+
 def test_rejects_replace_only_earlier_rejects(saved, tmp_path):
     path, rejects = saved("user,poi\n1,a\n,b\n"), tmp_path / "rejects.csv"
     with pytest.raises(InputError, match="not a list of bad rows"):

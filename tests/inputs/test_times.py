@@ -98,6 +98,12 @@ def test_a_date_and_a_time_column_are_joined(saved):
     assert read_tables(path, columns={"time": "date"}).checkins["seconds"].tolist() == [DAY]
 
 
+@pytest.mark.parametrize("time", [datetime.time(18, 30), pd.Timedelta("18:30:00")])
+def test_a_typed_time_of_day_joins_its_date(time):
+    frame = pd.DataFrame({"user": 1, "poi": 1, "date": pd.Timestamp("2024-03-25"), "time": [time]})
+    assert read_tables(frame).checkins["seconds"].tolist() == [EVENING]
+
+
 def test_dates_never_pose_as_night_visits():
     dates = [(TimeKind.DATE, DAY, 0), (TimeKind.DATE, DAY + 86400, 0)]
     assert times_of(pd.to_datetime(["2024-03-25", "2024-03-26"])) == dates
