@@ -1,8 +1,11 @@
 """Check that a mapping describes the graph, and say what is close where it does not."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from graphrec.errors import MappingError
+from neo4j.exceptions import Neo4jError
+
+from graphrec.errors import DatabaseError, MappingError
 from graphrec.graph.cypher import template
 from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema, near_matches
@@ -10,6 +13,7 @@ from graphrec.graph.schema_parts import Hop, Node, RelationHop, Table, VisitHop,
 from graphrec.paths.terms import FRIEND, IN_CATEGORY, SUBCATEGORY
 from graphrec.progress import Progress
 
+DATA_EXCEPTION = "22"  # a class of GQL status codes
 CURE = "Correct graphrec.toml, or let `graphrec init` propose a mapping."
 
 
@@ -33,17 +37,25 @@ def check_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
             graph.need_hop(nodes[relation.source], hop, nodes[relation.target])
     if schema.categories.by_name:
         graph.need_hop(schema.poi, schema.categories, schema.categories.node())
-    for pattern, name in _properties(schema):
-        if not graph.has_property(pattern, name):
-            raise MappingError(f"{graph.lacks_property(pattern, name)}. {CURE}")
-    # Nobody may have opted out yet, and nothing closed. But a misspelling would show them all.
-    flags = [(schema.user.pattern("it"), name) for name in _given(schema.user, "opt_out")]
-    flags += [(schema.poi.pattern("it"), name) for name in schema.eligible.unless]
-    for pattern, name in flags:
-        if not graph.has_property(pattern, name):
-            if near_matches(name, graph.properties(pattern), cutoff=0.8):
-                raise MappingError(f"{graph.lacks_property(pattern, name)}. {CURE}")
-            progress.note(f"{graph.lacks_property(pattern, name)}, so it keeps nothing out.")
+    graph.need_properties(_properties(schema))
+    graph.expect_flags(schema.user, _given(schema.user, "opt_out"), progress)
+    graph.expect_flags(schema.poi, schema.eligible.unless, progress)
+
+
+def check_event_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
+    """The same for shopping events, on a graph that need hold no visit."""
+    graph, item = _Probe(runner), schema.item
+    for hop in schema.events if "events" in schema.model_fields_set else ():
+        graph.need_hop(schema.user, hop, item)
+        names = _given(hop, "time", "count", "behavior", "geohash")
+        graph.need_properties((hop.pattern("()", "it", "()"), name) for name in names)
+    if "label" in item.model_fields_set:
+        graph.need_label(item.label)
+    if "categories" in item.model_fields_set and not item.categories.property:
+        graph.need_hop(item, item.categories, item.categories.node())
+    names = _given(item, "geohash", "target") + _given(item.categories, "property")
+    graph.need_properties((item.pattern("it"), name) for name in names)
+    graph.expect_flags(schema.user, _given(schema.user, "opt_out"), progress)
 
 
 class _Probe:
@@ -67,6 +79,22 @@ class _Probe:
     def lacks_property(self, pattern: str, name: str) -> str:
         hint = _hint(name, self.properties(pattern))
         return f"No {_readable(pattern)} has the property {name!r}{hint}"
+
+    def need_properties(self, properties: Iterable[tuple[str, str]]) -> None:
+        for pattern, name in properties:
+            if not self.has_property(pattern, name):
+                raise MappingError(f"{self.lacks_property(pattern, name)}. {CURE}")
+
+    def expect_flags(self, node: Node, names: Iterable[str], progress: Progress) -> None:
+        """Nobody may have opted out yet, and nothing closed. But a misspelling would show all."""
+        pattern = node.pattern("it")
+        for name in names:
+            if not self.has_property(pattern, name):
+                # A flag may be on very few nodes, so a sample of them could miss its right name.
+                query = template("read/all_properties", node=pattern)
+                if hint := near_matches(name, [key for (key,) in self.runner.read(query)], 0.8):
+                    raise MappingError(f"No {node.label!r} has the property {name!r}{hint}. {CURE}")
+                progress.note(f"No {node.label!r} has the property {name!r}: it keeps none out.")
 
     def need_label(self, label: str) -> None:
         if not self.has(Node(label=label).pattern()):
@@ -123,6 +151,23 @@ def _hint(name: str, names: Iterable[str]) -> str:
     known = sorted(names)
     listing = f" (the graph has {', '.join(map(repr, known[:12]))})" if known else ""
     return near_matches(name, known) or listing
+
+
+@contextmanager
+def reading_times(schema: Schema) -> Iterator[None]:
+    """Explain a query that fails on the data. Of all that it converts, only a time can do that."""
+    try:
+        yield
+    except DatabaseError as error:
+        cause = error.__cause__
+        if not (isinstance(cause, Neo4jError) and cause.gql_status.startswith(DATA_EXCEPTION)):
+            raise
+        names = " or ".join(sorted({repr(hop.time) for hop in schema.visits if hop.time}))
+        detail = " ".join((cause.message or "").split()).rstrip(" ^")
+        raise MappingError(
+            f"A visit's {names} is not a time ({detail}). Store times as temporal values, "
+            "ISO text or epoch numbers."
+        ) from error
 
 
 def missing_ids(runner: Runner, node: Node, missing: int, total: int) -> MappingError:

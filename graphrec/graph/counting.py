@@ -6,10 +6,11 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+from neo4j import Record
 from scipy.sparse import csr_array
 
 from graphrec.errors import NotFoundError
-from graphrec.graph.checks import repeated_id
+from graphrec.graph.checks import reading_times, repeated_id
 from graphrec.graph.compiler import Adjacency, Compiler, Query, column_of
 from graphrec.graph.histories import matching
 from graphrec.graph.pull import Pull
@@ -79,7 +80,7 @@ class Counting:
                 spell(atomic(path, {name: record[column_of(name)] for name in names})),
                 record["instances"],
             )
-            for record in self.pull.runner.read(query.text, **query.parameters)
+            for record in self._rows(query)
         ]
         frame = pd.DataFrame(sorted(rows), columns=["source", "target", "path", "instances"])
         whole = (frame["instances"] % 1 == 0).all() and (frame["instances"] < 2**63).all()
@@ -102,7 +103,7 @@ class Counting:
 
     def peers(self, source: str, k: int, hidden: Sequence[str], limit: float) -> pd.DataFrame:
         query = self.peers_query(source, k, hidden, limit)
-        records = self.pull.runner.read(query.text, **query.parameters)
+        records = self._rows(query)
         if any(record["id"] is None for record in records):
             self.pull.list_nodes([self.first])  # which says whose ids are missing
         return pd.DataFrame(
@@ -129,6 +130,10 @@ class Counting:
     @cached_property
     def _hops(self) -> list[csr_array]:
         return hop_matrices(self._snapshot, self.path)
+
+    def _rows(self, query: Query) -> list[Record]:
+        with reading_times(self.pull.schema):
+            return self.pull.runner.read(query.text, **query.parameters)
 
     def _reach(self, source: str) -> Reach:
         chosen = self._snapshot.nodes[self.first].values == source

@@ -1,6 +1,6 @@
 """The parts of the mapping's `eligible` rule that look beyond a place's own properties."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,9 +17,9 @@ from graphrec.snapshot import Snapshot
 def with_eligibility(snapshot: Snapshot, rule: Eligible) -> Snapshot:
     eligible = snapshot.places.eligible.copy()
     if rule.categories:
-        eligible &= _in_categories(snapshot, rule.categories)
+        eligible &= in_categories(snapshot, rule.categories, _not_in_graph)
     if rule.not_categories:
-        eligible &= ~_in_categories(snapshot, rule.not_categories)
+        eligible &= ~in_categories(snapshot, rule.not_categories, _not_in_graph)
     if rule.min_visitors:
         visits = snapshot.visits
         visited = merged_links(visits.user, visits.poi, visits.weight).target
@@ -27,8 +27,13 @@ def with_eligibility(snapshot: Snapshot, rule: Eligible) -> Snapshot:
     return replace(snapshot, places=replace(snapshot.places, eligible=eligible))
 
 
-def _in_categories(snapshot: Snapshot, wanted: Sequence[str]) -> Bools:
-    """The places in these categories or below. `Café` and `Food > Café` both name one."""
+def in_categories(
+    snapshot: Snapshot, wanted: Sequence[str], blame: Callable[[str, str], Exception]
+) -> Bools:
+    """The places in these categories or below. `Café` and `Food > Café` both name one.
+
+    `blame` makes the error for an unknown name, from that name and its `near_matches`.
+    """
     full = snapshot.nodes[CATEGORY].values.tolist()
     short = [name.rpartition(SUBCATEGORY_MARK)[2] for name in full]
     folded = np.array(
@@ -37,12 +42,16 @@ def _in_categories(snapshot: Snapshot, wanted: Sequence[str]) -> Bools:
     chosen = np.zeros(len(full), dtype=bool)
     for name in wanted:
         if not (named := (folded == name.casefold()).any(axis=0)).any():
-            raise MappingError(
-                f"[eligible] names the category {name!r}, which the graph lacks"
-                f"{near_matches(name, {*full, *short})}. Correct graphrec.toml."
-            )
+            raise blame(name, near_matches(name, {*full, *short}))
         chosen |= named
     tree, own = snapshot.links[SUBCATEGORY.name], snapshot.links[IN_CATEGORY.name]
     while len(below := tree.source[chosen[tree.target] & ~chosen[tree.source]]):
         chosen[below] = True
     return np.bincount(own.source[chosen[own.target]], minlength=len(snapshot.pois)) > 0
+
+
+def _not_in_graph(name: str, near: str) -> MappingError:
+    return MappingError(
+        f"[eligible] names the category {name!r}, which the graph lacks{near}. "
+        "Correct graphrec.toml."
+    )

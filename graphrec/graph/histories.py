@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from graphrec.arrays import Bools, Ints
-from graphrec.graph.checks import repeated_id
+from graphrec.graph.checks import reading_times, repeated_id
 from graphrec.graph.cypher import template
 from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema
@@ -56,7 +56,8 @@ def read_histories(
 
     def page(start: int) -> Histories:
         asked = users[start : start + size]
-        records = runner.read(query, keys=id_keys(asked))
+        with reading_times(schema):
+            records = runner.read(query, keys=id_keys(asked))
         found = {record[0]: record for record in records}
         if len(found) < len(records):
             raise repeated_id(schema.user, next(r[0] for r in records if found[r[0]] is not r))

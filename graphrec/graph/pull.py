@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from graphrec.graph.census import Census, Indexes, pages, take_census
+from graphrec.graph.checks import reading_times
 from graphrec.graph.cypher import template
 from graphrec.graph.runner import MemoryCapError, Runner
 from graphrec.graph.schema import Schema
@@ -213,7 +214,8 @@ class Pull:
     ) -> list[dict[str, Any]]:
         page = self.census[reading.relation.source].page(rows)
         try:
-            [record] = self.runner.read(reading.query, **page, **reading.parameters)
+            with reading_times(self.schema):
+                [record] = self.runner.read(reading.query, **page, **reading.parameters)
         except MemoryCapError:
             if (middle := (rows.start + rows.stop) // 2) == rows.start:
                 raise

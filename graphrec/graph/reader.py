@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from graphrec.arrays import Bools
-from graphrec.errors import InputError
 from graphrec.graph.census import Indexes
 from graphrec.graph.checks import check_mapping
 from graphrec.graph.counting import MAX_FOLLOWED, MAX_PAIRS, Counting, PathCounts
@@ -26,14 +25,13 @@ from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import Node
 from graphrec.graph.step_rows import attribute_text, hops_of
 from graphrec.ids import Id, id_text
+from graphrec.limits import checked_k
 from graphrec.paths.enumerate import list_paths
 from graphrec.paths.parse import parse, parse_node_type
 from graphrec.paths.shape import is_symmetric, spell
 from graphrec.paths.terms import POI, MetaPath, Relation
 from graphrec.progress import SILENT, Progress
 from graphrec.snapshot import Snapshot
-
-MAX_K = 10_000
 
 
 class GraphReader:
@@ -83,7 +81,7 @@ class GraphReader:
         follow more than `limit` links is refused.
         """
         counting = self._counting(path)
-        return counting.peers(id_text(id), _checked(k), self._hidden(counting.path), limit)
+        return counting.peers(id_text(id), checked_k(k), self._hidden(counting.path), limit)
 
     def path_counts(self, path: str, *, limit: float = MAX_PAIRS) -> PathCounts:
         """A path's exact matrix, with its ids. One of over `limit` estimated pairs is refused."""
@@ -105,7 +103,7 @@ class GraphReader:
         """The query behind `similar`, to run as it stands."""
         counting = self._counting(path, pasted=True)
         hidden = self._hidden(counting.path)
-        query = counting.peers_query(id_text(id), _checked(k), hidden, MAX_FOLLOWED)
+        query = counting.peers_query(id_text(id), checked_k(k), hidden, MAX_FOLLOWED)
         return with_literals(query.text, query.parameters)
 
     def paths(
@@ -182,7 +180,4 @@ def _text(id: Id | None) -> str | None:
     return None if id is None else id_text(id)
 
 
-def _checked(k: int) -> int:
-    if not isinstance(k, int | np.integer) or not 1 <= k <= MAX_K:
-        raise InputError(f"k is {k!r}. Give a whole number from 1 to {MAX_K:,}.")
-    return int(k)
+_checked = checked_k

@@ -8,7 +8,7 @@ from graphrec.inputs.tables import TimeKind
 
 
 def temporal(value: str) -> str:
-    """A temporal value as it is, ISO text parsed, or an epoch number in any usual unit."""
+    """A temporal value as it is, ISO text or 20240131 parsed, or an epoch in any usual unit."""
     text = f"trim({value})"
     clock = f"replace(replace(substring({text}, 11), ' ', ''), 'UTC', 'Z')"
     iso = f"left({text}, 10) + 'T' + {clock}"
@@ -16,6 +16,7 @@ def temporal(value: str) -> str:
     unit = f"1000 ^ size([limit IN [1e11, 1e14, 1e17] WHERE abs({number}) >= limit])"
     return f"""CASE
     WHEN {value} IS :: LOCAL DATETIME | ZONED DATETIME | DATE THEN {value}
+    WHEN {value} IS :: INTEGER AND 19000101 <= {value} <= 21001231 THEN date(toString({value}))
     WHEN {value} IS :: INTEGER | FLOAT OR {value} =~ '[0-9.]{{9,}}'
       THEN datetime({{epochSeconds: toInteger({number} / {unit}), timezone: 'Z'}})
     WHEN {text} = '' THEN null

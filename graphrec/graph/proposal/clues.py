@@ -94,7 +94,7 @@ def times(samples: Samples) -> list[str]:
     """The properties that hold a time, the likeliest to be the visit's first."""
     found = holding(samples, lambda value: isinstance(value, Date | DateTime))
     found += holding(samples, lambda value: is_text(value) and (not value or _ISO.fullmatch(value)))
-    found += saying(holding(samples, lambda value: (number(value) or 0) > 1e8), TIMES)
+    found += saying(holding(samples, lambda value: (number(value) or 0) > 19000000), TIMES)
     found = [name for name in found if any(samples[name])]
     return sorted(found, key=lambda name: (says(name, EDITS), not says(name, VISITS)))
 

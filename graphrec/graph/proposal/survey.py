@@ -72,7 +72,7 @@ class Survey:
 
     def property_names(self, label: str) -> list[str]:
         """From every node, since a flag such as an opt-out may be on very few."""
-        query = template("survey/properties", node=Node(label=label).pattern("it"))
+        query = template("read/all_properties", node=Node(label=label).pattern("it"))
         return [name for (name,) in self._runner.read(query)]
 
     def _is_single(self, route: Route) -> bool:
