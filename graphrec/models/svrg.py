@@ -17,7 +17,7 @@ from graphrec.models.lasso import GroupLasso
 _START_SCALE = 0.1
 _LEAST_SPREAD = 1.5
 """V steps this many times shorter than W at first, and shorter still as it grows."""
-_FEWEST_STEPS = 16
+_FEWEST_STEPS, _FEWEST_FREE_STEPS = 16, 64
 _MOST_BACK_OFFS = 12
 
 
@@ -102,12 +102,11 @@ def fit_fm(problem: Problem, settings: FMSettings, start: FM | None = None) -> F
             raise ModelError("A feature is NaN or infinite, so the FM cannot be trained.")
         solver = Solver(problem, settings)
         if start is None:
-            # V = 0 is a local minimum under any penalty, so let V grow before it is charged for.
-            point, _ = solver.descend(solver.random_point(), (settings.lambda_w, 0.0), epochs=2)
+            point = solver.cold_start()
         else:
             point = solver.point(solver.phi(start))
         point, trace = solver.descend(
-            point, (settings.lambda_w, settings.lambda_v), settings.epochs
+            point, (settings.lambda_w, settings.lambda_v), settings.epochs, _FEWEST_STEPS
         )
         theta = solver.theta(point.phi)
     v = np.zeros(
@@ -137,13 +136,15 @@ class Solver:
         self._batches_per_pass = -(-len(problem.units) // problem.batch_size)
         self.batches = self._shuffled_batches()
 
-    def random_point(self) -> Point:
+    def cold_start(self) -> Point:
+        """V = 0 is a local minimum under any penalty, so V grows before it is charged for."""
         features = len(self.problem.groups)
         phi = self._random.normal(
             0, _START_SCALE / features**0.5, (1 + self.settings.rank, features)
         )
         phi[0] = 0
-        return self.point(phi.astype(np.float32))
+        point, free = self.point(phi.astype(np.float32)), (self.settings.lambda_w, 0.0)
+        return self.descend(point, free, 2 if self.settings.rank else 0, _FEWEST_FREE_STEPS)[0]
 
     def phi(self, fm: FM) -> Floats:
         return np.vstack([self._w.phi(fm.w), self._v.phi(fm.v.T)])
@@ -162,13 +163,13 @@ class Solver:
         return point.anchor.loss + penalties[0] * w + penalties[1] * v
 
     def descend(
-        self, best: Point, penalties: tuple[float, float], epochs: int
+        self, best: Point, penalties: tuple[float, float], epochs: int, fewest_steps: int
     ) -> tuple[Point, list[Epoch]]:
         trace = [Epoch(self.passes, self.objective(best, penalties), best.anchor.loss, self.step)]
         if not np.isfinite(trace[0].objective):
             raise ModelError("A feature or target is NaN or infinite, so the FM cannot be trained.")
         # On little data a pass is a step or two, too few to get anywhere.
-        first = max(round(self.settings.first_epoch * self._batches_per_pass), _FEWEST_STEPS)
+        first = max(round(self.settings.first_epoch * self._batches_per_pass), fewest_steps)
         phi, back_offs, calm = best.phi.copy(), 0, 0
         while len(trace) <= epochs and back_offs < _MOST_BACK_OFFS and calm < 2:
             point = self.point(self._epoch(phi, best, penalties, first << (len(trace) - 1)))

@@ -102,7 +102,7 @@ class Latent:
         return self._project(self._poi_features, slice(len(self.user_squash.mean), None))
 
     def remembering(self, everyone: Query) -> "Latent":
-        """The same model with all users' vectors at hand, for as long as their data is unchanged."""
+        """The same model with each user's vector at hand, for as long as their data is the same."""
         vectors = side_by_side(
             lambda users: self.user_vectors(everyone.take(users)), blocks(everyone)
         )
