@@ -1,6 +1,5 @@
 """The one door to Neo4j: database choice, routing, retries and errors."""
 
-import itertools
 import random
 import re
 import time
@@ -44,6 +43,7 @@ class Runner:
         """Check that the server answers and is recent enough."""
         self._driver = driver
         self._owns_driver = owns_driver
+        self.closed = False
         self.server = f"Neo4j at {uri}" if uri else "Neo4j"
         self.database = database
         try:
@@ -64,7 +64,8 @@ class Runner:
                 "The Neo4j URI holds a login. Give it as NEO4J_USERNAME and NEO4J_PASSWORD instead."
             )
         try:
-            if not login.uri.startswith(("bolt", "neo4j")):  # such as Browser's http address
+            # The driver would take Browser's http address, and ignore a database in the path.
+            if not re.fullmatch(r"(bolt|neo4j)(\+s|\+ssc)?://[^/]+/?", login.uri):
                 raise ValueError(login.uri)
             driver = neo4j.GraphDatabase.driver(
                 login.uri,
@@ -76,7 +77,7 @@ class Runner:
         except (ValueError, neo4j.exceptions.ConfigurationError) as error:
             raise InputError(
                 f"{login.uri!r} is not a Neo4j URI. Write it like bolt://localhost:7687, "
-                "or neo4j+s://HOST for Aura."
+                "or neo4j+s://HOST for Aura. NEO4J_DATABASE names the database."
             ) from error
         return cls(driver, login.database, uri=login.uri, owns_driver=True)
 
@@ -105,6 +106,7 @@ class Runner:
         return self._retry(neo4j.WRITE_ACCESS, attempt)
 
     def close(self) -> None:
+        self.closed = True
         if self._owns_driver:
             self._driver.close()
 
@@ -117,7 +119,9 @@ class Runner:
     def _retry(self, access: str, attempt: Callable[[neo4j.Session], Result]) -> Result:
         # The driver's own loop would spend 30 s on a stopped server or an oversized page.
         deadline = None
-        for attempts in itertools.count(1):
+        attempts = 0
+        while True:
+            attempts += 1
             try:
                 with self._session(access) as session:
                     return attempt(session)
@@ -132,7 +136,6 @@ class Runner:
                 ):
                     raise failure from error
             time.sleep(random.uniform(0, min(0.02 * 2**attempts, 2)))
-        raise AssertionError("unreachable")
 
     def _session(self, access: str) -> neo4j.Session:
         return self._driver.session(

@@ -32,6 +32,9 @@ class Pool:
     required: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.int32))
     """POIs to score whether or not any path proposes them."""
 
+    def narrowed(self, passing: Bools) -> "Pool":
+        return Pool(self.new & passing, None if self.again is None else self.again & passing)
+
 
 @dataclass(frozen=True, eq=False)
 class Favourites:
@@ -122,9 +125,7 @@ def _elect(
                 reached,
                 count,
             )
-        count = _vote(
-            required, np.ones(len(required), np.float32), np.float32(1e3), totals, reached, count
-        )
+        count = _vote(required, np.ones(len(required), np.float32), 1e3, totals, reached, count)
         at = _keep(reached[:count], totals[reached[:count]], size, columns, values, starts[user])
         totals[reached[:count]] = 0
         totals[been] = 0

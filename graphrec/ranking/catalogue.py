@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from graphrec.errors import PathError
-from graphrec.paths.derived import has_links
+from graphrec.paths.derived import BUILT_IN, has_links
 from graphrec.paths.parse import parse
 from graphrec.paths.shape import spell, variables
 from graphrec.paths.terms import ACTIVE, NEXT, POI, USER, MetaPath
@@ -24,6 +24,7 @@ def _entry(name: str, kind: str, path: str, vote: float = 0.0, **options: Any) -
     return Entry(name, kind, path, options, vote)
 
 
+_BUILT_IN = {relation.name for relation in BUILT_IN}
 _WALK = {"pathsim": False, "damping": 0.6, "last_damping": 0.6}
 
 SIMPLE = "co-visit walk"
@@ -118,6 +119,11 @@ def has_data(path: MetaPath, snapshot: Snapshot) -> bool:
 
 def has_times(snapshot: Snapshot) -> bool:
     return has_links(snapshot, NEXT)
+
+
+def is_foreign(path: MetaPath) -> bool:
+    """Whether a path uses a relation that only the graph's own mapping has."""
+    return any(step.relation.name not in _BUILT_IN for step in path.steps)
 
 
 def own_recipe(path: MetaPath) -> Recipe:

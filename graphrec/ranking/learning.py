@@ -9,16 +9,18 @@ import numpy as np
 from graphrec.arrays import Bools
 from graphrec.progress import Progress
 from graphrec.ranking import cases, catalogue, cuts
-from graphrec.ranking.candidates import Pool
-from graphrec.ranking.lessons import Lessons
+from graphrec.ranking.candidates import Favourites, Pool, shortlist
+from graphrec.ranking.engine import Engine
+from graphrec.ranking.latent_training import fit_latent
+from graphrec.ranking.lessons import K, Lessons, recall
 from graphrec.ranking.network import Network
-from graphrec.ranking.path_fm import PathFM, favourites
 from graphrec.ranking.query import Query
 from graphrec.ranking.recipes import Recipe, count_signals
 from graphrec.ranking.selection import PENALTIES, choose, is_enough
 from graphrec.ranking.settings import TrainSettings
 
 _FEWEST_CUTS, _MOST_CUTS = 2, 7
+_LATENT_CASES = 3000
 _SIMPLE = {
     "new_places": catalogue.SIMPLE,
     "next_new": catalogue.SIMPLE,
@@ -33,7 +35,7 @@ def fit_path_fm(
     pool: Pool,
     settings: TrainSettings,
     progress: Progress,
-) -> tuple[PathFM, dict[str, Any]]:
+) -> tuple[Engine, dict[str, Any]]:
     """The engine, and a report on each of its rankers."""
     recipes = {"new_places": general}
     folds = _cuts(network, settings)
@@ -45,7 +47,7 @@ def fit_path_fm(
     }
     _gather(lessons, network, folds, pool, settings.cases // max(len(folds), 1), progress)
 
-    engine = PathFM.untrained([*general, *contextual], network, settings.candidates)
+    engine = Engine.untrained([*general, *contextual], network, settings.candidates)
     report: dict[str, Any] = {}
     with progress.task("Weighing the paths", len(lessons) * (len(PENALTIES) + 1)) as advance:
         for name in recipes:
@@ -58,6 +60,52 @@ def fit_path_fm(
             del own
     with progress.task("Counting the paths on all visits"):
         return engine.recount(network), report
+
+
+def fit_latent_fm(
+    network: Network,
+    built_in: Sequence[Recipe],
+    own: Sequence[Recipe],
+    pool: Pool,
+    settings: TrainSettings,
+    progress: Progress,
+) -> tuple[Engine, dict[str, Any]]:
+    """The same for `latent-fm`, which is validated by a second fit, at the latest cut."""
+    untrained, paths = (
+        Engine.untrained(built_in, network, settings.candidates),
+        [it.path for it in own],
+    )
+    latent = fit_latent(network.snapshot, paths, settings.seed, progress=progress)
+    engine, whole = (
+        replace(untrained.recount(network), latent=latent),
+        Query.everyone(network.snapshot),
+    )
+    cut = _cuts(network, settings)[0]
+    earlier = network.cut(whole.visits.take(cut.earlier))
+    asked = cases.new_places(earlier, whole, cut, pool.new, _LATENT_CASES)
+    if not len(asked):
+        return engine, {}
+    with progress.task("Validating"):
+        query, new = asked.query(np.arange(len(asked))), Pool(pool.new)
+        rival = fit_latent(earlier.snapshot, paths, settings.seed)
+        lists = replace(untrained, latent=rival).rank(query, new, K).lists
+        popular = shortlist(query, (), {}, Favourites.of(earlier.visitors), new, K)
+        sample = whole.take(asked.users[:300])
+        importance = latent.importance(sample, latent.shortlist(sample, new, settings.candidates))
+    report = {
+        "served": True,
+        "validation": {
+            "cases": len(asked),
+            "recall": float(recall(lists, asked.answers).mean()),
+            "popularity": float(recall(popular, asked.answers).mean()),
+        },
+        "lasso": [],
+        "convergence": [{"passes": it.passes, "objective": it.objective} for it in latent.trace],
+        "importance": {
+            it.name: float(part) for it, part in zip(latent.matrices, importance, strict=True)
+        },
+    }
+    return engine, {"new_places": report}
 
 
 def _cuts(network: Network, settings: TrainSettings) -> list[cuts.Cut]:
@@ -92,7 +140,7 @@ def _gather(
             asked["next_any"] = cases.next_visits(earlier, whole, cut.held & (new | again), limit)
         total = sum(len(own) for own in asked.values())
         with progress.task(f"Studying cut {index + 1} of {len(folds)}", total) as advance:
-            signals, popular = count_signals(recipes, earlier), favourites(earlier)
+            signals, popular = count_signals(recipes, earlier), Favourites.of(earlier.visitors)
             for name, own in asked.items():
                 listed = pool if name == "next_any" else Pool(pool.new)
                 lessons[name].add(own, signals, popular, listed, advance)

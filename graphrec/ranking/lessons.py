@@ -98,8 +98,13 @@ class Lessons:
             log_weight=(thinned[kept] * np.log(_TAIL_EVERY)).astype(np.float32),
             length=candidates.where(kept).lengths,
             validates=validates,
-            popular_recall=popular.sums(popular.within(answers)) / answers.lengths,
+            popular_recall=recall(popular, answers),
         )
+
+
+def recall(lists: Rows, answers: Rows) -> Floats:
+    """The part of each row's answers that its list holds."""
+    return lists.sums(lists.within(answers)) / answers.lengths
 
 
 def _is_in_tail(candidates: Rows) -> Bools:

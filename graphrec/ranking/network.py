@@ -16,6 +16,7 @@ from graphrec.paths.terms import IN_CATEGORY, VISIT, MetaPath, Step
 from graphrec.ranking.query import Counts, damped
 from graphrec.snapshot import NO_TIME, Snapshot, Visits
 
+VISITS = MetaPath((Step(VISIT),))
 _NEIGHBOURS = 32
 _BLOCK_KM = 0.3
 
@@ -63,14 +64,19 @@ class Network:
         lifts = tuple(carried(path, index)), tuple(carried(path, index + 1))
         return memo.get((step, lifts, counts == "once"), build)
 
+    def hop_back(self, path: MetaPath, index: int) -> csr_array:
+        """The same from the step's end, with each link counted once."""
+        hop = self.hop(path, index, "once")
+        return self.current.get(("back", id(hop)), lambda: hop.T.tocsr())
+
     def visited(self, counts: Counts = "once") -> csr_array:
         """Users by POIs."""
-        return self.hop(MetaPath((Step(VISIT),)), 0, counts)
+        return self.hop(VISITS, 0, counts)
 
     @property
     def visitors(self) -> Floats:
         """How many users like each POI."""
-        return self.current.get("visitors", lambda: self.visited().sum(axis=0))
+        return self.current.get("visitors", lambda: np.asarray(self.visited().sum(axis=0)))
 
     @property
     def now(self) -> int:

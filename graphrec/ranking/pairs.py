@@ -151,3 +151,21 @@ def summed(pairs: Floats, trail: Rows, candidates: Rows) -> Floats:
             for candidate in range(len(row)):
                 total[candidate] += weight * row[candidate]
     return sums
+
+
+@kernel
+def closest(pairs: Floats, trail: Rows, candidates: Rows) -> tuple[Ints, Floats]:
+    """For each candidate, the other place whose weighted pair is best, or -1, and that pair."""
+    starts = _pair_starts(trail, candidates)
+    places = np.full(len(candidates.columns), -1, dtype=np.int32)
+    best, values = np.zeros(len(places), np.float32), np.zeros(len(places), np.float32)
+    for user in range(len(starts) - 1):
+        table = _table(pairs, starts, trail, candidates, user)
+        for place in range(len(table)):
+            poi = trail.columns[trail.starts[user] + place]
+            for at in range(table.shape[1]):
+                row = candidates.starts[user] + at
+                weighted = table[place, at] * trail.values[trail.starts[user] + place]
+                if weighted > best[row] and poi != candidates.columns[row]:
+                    places[row], best[row], values[row] = poi, weighted, table[place, at]
+    return places, values

@@ -57,6 +57,11 @@ class Rows(NamedTuple):
         """The row of each cell."""
         return np.repeat(np.arange(self.height), self.lengths)
 
+    @property
+    def positions(self) -> Ints:
+        """Each cell's place in its row, from 0."""
+        return np.arange(len(self.columns)) - self.starts[self.owners]
+
     def span(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row + 1])
 
@@ -74,9 +79,7 @@ class Rows(NamedTuple):
 
     def best(self, k: int) -> Ints:
         """The cells of each row's k largest values, in order. Ties go to the lower column."""
-        owners = self.owners
-        order = np.lexsort((self.columns, -self.values, owners))
-        return order[np.arange(len(order)) - self.starts[owners] < k]
+        return np.lexsort((self.columns, -self.values, self.owners))[self.positions < k]
 
     def only(self, cells: Ints) -> "Rows":
         """These cells, which are listed row by row."""
@@ -89,7 +92,7 @@ class Rows(NamedTuple):
         own, theirs = (rows.owners.astype(np.int64) << 32 | rows.columns for rows in (self, other))
         return np.isin(own, theirs, kind="sort")
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: Floats | Bools) -> Floats:
         """Add up one value per cell within each row."""
         return np.bincount(self.owners, values, self.height).astype(np.float32)
 

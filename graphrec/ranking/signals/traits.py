@@ -19,7 +19,7 @@ class Traits:
     """[features, POIs]"""
 
     @classmethod
-    def of(cls, *features: Floats) -> "Traits":
+    def of(cls, *features: Floats | Ints) -> "Traits":
         return cls(np.array(features, dtype=np.float32))
 
     def features(self, query: Query, candidates: Rows) -> Floats:
@@ -43,7 +43,7 @@ def popularity(network: Network, path: MetaPath) -> Traits:
 
 def trend(network: Network, path: MetaPath) -> Traits:
     """Recent visitors, and recent newcomers, at several half-lives."""
-    poi, first, last = _acquaintances(network)
+    poi, first, last = acquaintances(network)
     count = len(network.snapshot.pois)
     spans = [(last, 30), (last, 7), (first, 60), (first, 14), (first, 3)]
     return Traits.of(*(np.bincount(poi, 0.5 ** (days / half), count) for days, half in spans))
@@ -51,7 +51,7 @@ def trend(network: Network, path: MetaPath) -> Traits:
 
 def age(network: Network, path: MetaPath) -> Traits:
     """How long a POI has been known, how long it has been quiet, and how steadily it draws."""
-    poi, first, last = _acquaintances(network)
+    poi, first, last = acquaintances(network)
     count, span = len(network.snapshot.pois), first.max(initial=1)
     known, quiet, busiest = np.zeros(count), np.full(count, span), np.zeros(count)
     np.maximum.at(known, poi, first / span)
@@ -77,7 +77,7 @@ def standing(network: Network, path: MetaPath) -> Traits:
     return Traits.of(*(categories @ column * share for column in usual))
 
 
-def _acquaintances(network: Network) -> tuple[Ints, Floats, Floats]:
+def acquaintances(network: Network) -> tuple[Ints, Floats, Floats]:
     """For each pair of a user and a liked POI: the POI, and days since the first and last visit."""
 
     def find() -> tuple[Ints, Floats, Floats]:

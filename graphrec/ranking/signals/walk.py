@@ -82,7 +82,7 @@ class Walk:
                 for start, stop in _stretches(path)
             ]
             last = _passing(last, last_damping)
-        first = None if _is_live(path) else strongest(Rows.of(hops[0]), FAN_OUT)
+        first = None if is_live(path) else strongest(Rows.of(hops[0]), FAN_OUT)
         back = strongest(Rows.of(last.T), FAN_OUT)
         return cls(path, counts, first, tuple(middle), Hop.of(last), back)
 
@@ -107,17 +107,22 @@ class Walk:
         return query.once(self, walk)
 
     def _start(self, query: Query) -> Rows:
-        step = self.path.steps[0]
         if self.first is not None:
             return self.first.take(query.own)
-        if step.relation.name == FRIEND.name:
-            return strongest(query.friends, FAN_OUT)
-        if step.relation.name == VISIT.name and not step.constraints:
-            return query.trail(self.counts)
-        links = links_from_visits(query.visits, step.relation)
-        sizes = node_sizes(query.world) | {USER: len(query)}
-        rows = Rows.of(hop_matrix(self.path, 0, links, sizes, query.world.values))
-        return strongest(rows.holding(damped(rows.values, self.counts)), FAN_OUT)
+        return strongest(live_hop(query, self.path, self.counts), FAN_OUT)
+
+
+def live_hop(query: Query, path: MetaPath, counts: Counts) -> Rows:
+    """The first hop of a path that `is_live`, from the query's own histories and friends."""
+    step = path.steps[0]
+    if step.relation.name == FRIEND.name:
+        return query.friends
+    if step.relation.name == VISIT.name and not step.constraints:
+        return query.trail(counts)
+    links = links_from_visits(query.visits, step.relation)
+    sizes = node_sizes(query.world) | {USER: len(query)}
+    rows = Rows.of(hop_matrix(path, 0, links, sizes, query.world.values))
+    return rows.holding(damped(rows.values, counts))
 
 
 def _passing(hop: csr_array, damping: float) -> csr_array:
@@ -148,7 +153,7 @@ def user_lift(network: Network, path: MetaPath, position: int) -> int:
     return math.prod(len(values[attribute]) for attribute in carried(path, position).values())
 
 
-def _is_live(path: MetaPath) -> bool:
+def is_live(path: MetaPath) -> bool:
     step = path.steps[0]
     plain_friend = step.relation.name == FRIEND.name and not step.constraints
     return plain_friend or step.relation.name in FROM_VISITS

@@ -1,0 +1,96 @@
+"""`graphrec train`, `graphrec rollback` and `graphrec paths weights`."""
+
+import json
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+import graphrec
+from graphrec.cli.options import EnvFileOption, FormatOption, MappingOption, open_graph
+from graphrec.cli.output import Format, print_rows, tell
+from graphrec.cli.paths import paths
+from graphrec.cli.publish import JsonOption
+
+commands = typer.Typer()
+
+
+class Kind(StrEnum):
+    PATH_FM = "path-fm"
+    LATENT_FM = "latent-fm"
+
+
+@commands.command()
+def train(
+    model: Annotated[Kind | None, typer.Option(help="[default: path-fm]")] = None,
+    path: Annotated[
+        list[str] | None,
+        typer.Option("--path", metavar="PATH", help="Add a meta path from a user to a place."),
+    ] = None,
+    discover: Annotated[
+        bool, typer.Option("--discover", help="Also try the schema's short paths.")
+    ] = False,
+    seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
+    tune: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Search settings, and keep the best.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Promote the model even if its figures collapsed.")
+    ] = False,
+    as_json: JsonOption = False,
+    env_file: EnvFileOption = None,
+    mapping: MappingOption = None,
+) -> None:
+    """Learn from the graph, and save the model to serve."""
+    from graphrec.ranking.store import CollapseError
+
+    with open_graph(env_file, mapping) as graph:
+        options = {"paths": path or None, "discover": discover or None, "seed": seed}
+        try:
+            report = graphrec.train(
+                graph, model and model.value, tune=tune, force=force, **options
+            ).report
+        except CollapseError as collapse:
+            if as_json:
+                typer.echo(json.dumps(collapse.report | {"promoted": False}))
+            raise
+    tell_report(report)
+    if as_json:
+        typer.echo(json.dumps(report | {"promoted": True}))
+
+
+@commands.command()
+def rollback() -> None:
+    """Drop the latest model, and serve the one before it."""
+    tell(f"Model {graphrec.rollback()} is served again. To update the graph, run: graphrec publish")
+
+
+@paths.command()
+def weights(format: FormatOption = Format.TABLE) -> None:
+    """Show what the group lasso kept, and how much each path matters."""
+    table = graphrec.load_model().weights()
+    if table.empty:
+        tell("This model has no learnt weights: it serves the simple path.")
+    print_rows(table, format)
+
+
+def tell_report(report: dict[str, Any]) -> None:
+    data, ranker = report["data"], report["rankers"].get("new_places")
+    tell(
+        f"Trained {report['model']} on {data['visits']:,} visits by {data['users']:,} users "
+        f"in {report['seconds']:.1f} s. It is model {report['id']}."
+    )
+    if ranker is None:
+        simple = ", so the simple path U-P-U-P is served" if report["model"] == "path-fm" else ""
+        tell(f"There are too few visits to validate on{simple}.")
+        return
+    if ranker["served"]:
+        kept = sum(part > 0 for part in ranker["importance"].values())
+        tell(f"The lasso kept {kept} of {len(ranker['importance'])} signals.")
+    else:
+        tell("The FM did not beat the simple path U-P-U-P on validation data, so that is served.")
+    figures = report["validation"]
+    tell(
+        f"Validation Recall@10: {figures['recall']:.4f}, beside popularity's "
+        f"{figures['popularity']:.4f} ({figures['cases']:,} cases)."
+    )
