@@ -66,6 +66,29 @@ def unpublish(
         typer.echo(json.dumps(asdict(removed)))
 
 
+@commands.command()
+def forget(
+    user: Annotated[str, typer.Argument(metavar="USER", help="The person's id.")],
+    env_file: EnvFileOption = None,
+    mapping: MappingOption = None,
+) -> None:
+    """Remove a person from the saved models, and from what graphrec wrote to the graph."""
+    from graphrec.ranking import store
+
+    with open_graph(env_file, mapping) as graph:
+        result = graph.forget(user)
+        if result.deleted:
+            tell(f"Deleted {user!r} from the graph, with {result.relationships:,} relationships.")
+        elif result.found:
+            tell(
+                f"Deleted {result.relationships:,} published relationships. graphrec did not load "
+                f"this graph, so delete {user!r} there yourself, or training will find them again."
+            )
+        else:
+            tell(f"{user!r} is not in the graph.")
+        tell(f"Saved models that held them, and no longer do: {store.forget(graph.home, user)}.")
+
+
 def _tell_lists(title: str, counts: "ListCounts") -> None:
     tell(
         f"{title}: {counts.replaced:,} lists replaced, {counts.unchanged:,} unchanged, "

@@ -19,6 +19,7 @@ from graphrec.graph.runner import Run, Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import VisitHop, id_keys, value_of
 from graphrec.inputs.tables import TimeKind
+from graphrec.inputs.values import MAX_CELL
 
 
 class CheckIns:
@@ -75,6 +76,8 @@ class CheckIns:
         find = template("check_in/user", user=node.pattern("user"), key=node.key("user"))
         if found := run(find, keys=keys):
             return found[0][0]
+        if not user or user != user.strip() or len(user) > MAX_CELL:
+            raise InputError(f"A user's id has 1 to {MAX_CELL:,} characters, and no outer spaces.")
         numbered = isinstance(self._sample(node.pattern("node"), node.key("node")), int)
         if numbered and len(keys) == 1:
             raise InputError(f"The users of this graph have integer ids, and {user!r} is not one.")

@@ -16,9 +16,10 @@ from graphrec.graph.publishing.publish import (
     publish,
     unpublish,
 )
-from graphrec.graph.reader import GraphReader, _checked
+from graphrec.graph.reader import GraphReader
 from graphrec.ids import Id, id_text
 from graphrec.inputs import Input, read_tables, read_time
+from graphrec.limits import checked_k
 
 
 class Graph(GraphReader):
@@ -85,7 +86,13 @@ class Graph(GraphReader):
         force: accept a model that was trained on another database.
         """
         return publish(
-            self, model, _checked(k), similar=similar, vectors=vectors, dry_run=dry_run, force=force
+            self,
+            model,
+            checked_k(k),
+            similar=similar,
+            vectors=vectors,
+            dry_run=dry_run,
+            force=force,
         )
 
     def unpublish(self) -> Removed:
@@ -93,7 +100,10 @@ class Graph(GraphReader):
         return unpublish(self)
 
     def forget(self, user: Id) -> Forgotten:
-        """Remove what graphrec wrote about a person, and in a graph that it loaded, the person."""
+        """Remove what graphrec wrote about a person, and in a graph that it loaded, the person.
+
+        Saved models hold histories too: `graphrec.ranking.store.forget` removes those.
+        """
         return forget(self.runner, self.schema, id_text(user))
 
     def close(self) -> None:

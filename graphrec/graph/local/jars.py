@@ -24,6 +24,10 @@ def release(wanted: str) -> str:
     )
 
 
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("graphrec") / "jars"
+
+
 def fetch(lock: Path, progress: Progress = SILENT) -> list[Path]:
     """The jars of a lock, each checked, and downloaded if it is missing or damaged."""
     import pooch
@@ -31,7 +35,7 @@ def fetch(lock: Path, progress: Progress = SILENT) -> list[Path]:
 
     pooch.get_logger().setLevel("WARNING")
     entries = [line.split() for line in lock.read_text().splitlines() if not line.startswith("#")]
-    cache = platformdirs.user_cache_path("graphrec") / "jars"
+    cache = cache_folder()
     store = pooch.create(
         cache,
         base_url=os.environ.get("GRAPHREC_MAVEN_URL") or MAVEN_CENTRAL_URL,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-STOP_SECONDS = 120  # a clean stop first writes all changed pages
+STOP_SECONDS = 30  # to write all changed pages; after a kill, the next start replays the log
 
 
 def launch(

@@ -54,7 +54,7 @@ class LocalServer:
     def start(self, progress: Progress = SILENT) -> Login:
         """Start the server unless it runs, and wait until it answers."""
         find_home(self.folder.parent)
-        find_home(self.folder)
+        find_home(self.folder).chmod(0o700)  # Neo4j's own files are readable by all
         with FileLock(self.folder / "lock"):
             version = self._choose_version()
             process = java.find(self.folder)

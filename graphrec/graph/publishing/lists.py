@@ -86,10 +86,17 @@ def replace_lists(
     return ListCounts(replaced, len(listed) - replaced, removed, relationships)
 
 
-def remove_all(runner: Runner, sources: Iterable[Node]) -> int:
-    """Delete every relationship that graphrec published from these nodes, whatever its type."""
-    queries = (template("publish/remove_all", source=node.pattern("source")) for node in sources)
-    return sum(runner.write(query)[0][0] for query in queries)
+def remove_all(runner: Runner, node: Node) -> int:
+    """Delete every relationship that graphrec published from such nodes, whatever its type."""
+    holders = runner.read(template("publish/all_holders", source=node.pattern("source")))
+    elements, query = [element for (element,) in holders], template("publish/remove")
+    counts = in_batches(
+        lambda rows: runner.write(query, elements=elements[rows])[0][0],
+        len(elements),
+        rows=BATCH_ROWS // 10,
+        one_at_a_time=True,
+    )
+    return int(sum(counts))
 
 
 def _lists(

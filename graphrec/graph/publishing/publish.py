@@ -95,7 +95,8 @@ def publish(
 def unpublish(graph: GraphReader) -> Removed:
     runner, schema = graph.runner, graph.schema
     read_marks(runner)
-    return Removed(remove_all(runner, [schema.user, schema.poi]), remove_vectors(runner, schema))
+    relationships = remove_all(runner, schema.user) + remove_all(runner, schema.poi)
+    return Removed(relationships, remove_vectors(runner, schema))
 
 
 def _check_same_data(graph: GraphReader, model: Publishable) -> None:
