@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from graphrec.evaluation.metrics import accuracy
 from graphrec.evaluation.splits import Split
 from graphrec.graph.snapshots import build_snapshot
-from graphrec.inputs.tables import TimeKind
-from graphrec.snapshot import NO_TIME
+from graphrec.inputs import read_tables
 
 NEW_PLACES_SETS = ("foursquare-nyc", "foursquare-saopaulo", "gowalla", "yelp")
 
@@ -36,11 +34,8 @@ class Dataset:
     @cached_property
     def snapshot(self):
         """`train`, `pois` and `friends`."""
-        pois = self.frame("pois")
-        if pois is not None and "category" in pois:
-            names = pois["category"].fillna("").str.split("|")
-            pois["categories"] = [tuple(filter(None, own)) for own in names]
-        return build_snapshot(self._checkins("train"), pois, self.frame("friends"))
+        tables = read_tables(*map(self.file, ("train", "pois", "friends")))
+        return build_snapshot(tables.checkins, tables.pois, tables.friends)
 
     @cached_property
     def test(self):
@@ -51,18 +46,10 @@ class Dataset:
         """For choosing settings: `tune` if there is one, else a fifth of `train`."""
         if self.file("tune"):
             return Split.against(self.snapshot, self._checkins("tune"))
-        visits = self.snapshot.visits
-        if (visits.instant == NO_TIME).all():
-            return Split.holding(self.snapshot, np.random.default_rng(0).random(len(visits)) < 0.2)
-        return Split.holding(self.snapshot, visits.instant >= np.quantile(visits.instant, 0.8))
+        return Split.of(self.snapshot)
 
     def _checkins(self, name):
-        frame = self.frame(name)
-        if "time" in frame:
-            times = pd.to_datetime(frame.pop("time"))
-            frame["kind"] = TimeKind.LOCAL if times.dt.tz is None else TimeKind.ZONED
-            frame["seconds"] = times.dt.as_unit("s").astype(np.int64)
-        return frame
+        return read_tables(self.file(name)).checkins
 
 
 def measure(split, lists):

@@ -8,9 +8,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from graphrec.arrays import Bools, Floats, Ints
+from graphrec.errors import InputError
 from graphrec.graph.snapshots import Columns, make_visits
 from graphrec.ids import UNKNOWN, Ids
-from graphrec.snapshot import Snapshot, Visits
+from graphrec.ranking.cuts import at_random, in_time
+from graphrec.snapshot import NO_TIME, Snapshot, Visits
+
+WAYS = ("time", "user", "random")
+_HELD = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +24,30 @@ class Split:
     """All that a model may see."""
     test: Visits
     """POIs that `train` lacks have rows past its last. No list holds them, so they are misses."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, by: str | None = None, seed: int = 0) -> "Split":
+        """Hold out a fifth: the latest by `time`, each `user`'s latest, or pairs at `random`.
+
+        The default is by time where most visits have one.
+        """
+        visits = snapshot.visits
+        is_timed = bool(in_time(visits, 1))
+        if by not in (None, *WAYS):
+            raise InputError(f"There is no split {by!r}. Choose from: {', '.join(WAYS)}.")
+        if by == "time" and not is_timed:
+            raise InputError("Too few visits have distinct times to split by. Use --split random.")
+        if by == "random" or not is_timed:
+            return cls.holding(snapshot, next(at_random(visits, 1, seed)).held)
+        if by == "user":
+            first, stop = (
+                np.searchsorted(visits.user, visits.user, side) for side in ("left", "right")
+            )
+            last_kept = visits.instant[stop - 1 - ((stop - first) * _HELD).astype(int)]
+        else:
+            timed = visits.instant[visits.instant != NO_TIME]
+            last_kept = np.quantile(timed, 1 - _HELD, method="lower")
+        return cls.holding(snapshot, visits.instant > last_kept)
 
     @classmethod
     def holding(cls, snapshot: Snapshot, held: Bools) -> "Split":
@@ -59,13 +88,13 @@ class Split:
         users = np.flatnonzero((np.diff(truth.indptr) > 0) & (np.diff(seen.indptr) > 0))
         return users, truth[users]
 
-    def lists(self, ranked: pd.DataFrame, k: int) -> Ints:
-        """The `user, rank, poi` rows of a model as lists, in the order of `new_places`."""
-        users, _ = self.new_places
-        lists = np.full((len(self.train.users), k), UNKNOWN, np.int32)
-        rows = self.train.users.rows(ranked["user"].tolist())
+    def lists(self, ranked: pd.DataFrame, k: int, users: Ints | None = None) -> Ints:
+        """A model's `user, rank, poi` rows as lists, for sorted users: by default `new_places`."""
+        users = self.new_places[0] if users is None else users
+        lists = np.full((len(users), k), UNKNOWN, np.int32)
+        rows = np.searchsorted(users, self.train.users.rows(ranked["user"].tolist()))
         lists[rows, ranked["rank"].to_numpy(int) - 1] = self.train.pois.rows(ranked["poi"].tolist())
-        return lists[users]
+        return lists
 
     def _matrix(self, visits: Visits, values: Floats, width: int) -> csr_array:
         cells = visits.user, visits.poi

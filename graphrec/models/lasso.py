@@ -25,7 +25,7 @@ class GroupLasso:
             values, vectors = np.linalg.eigh(moments[np.ix_(members, members)])
             to_theta[span, members] = (vectors / np.sqrt(values)) @ vectors.T
             to_phi[members, span] = (vectors * np.sqrt(values)) @ vectors.T
-        self._metric = (to_theta @ moments @ to_theta.T).astype(np.float32)
+        self.metric = (to_theta @ moments @ to_theta.T).astype(np.float32)
         self._to_theta, self._to_phi = to_theta.astype(np.float32), to_phi.astype(np.float32)
         self._groups = np.sort(groups)
 
@@ -42,7 +42,7 @@ class GroupLasso:
 
     def spread(self, phi: Floats) -> float:
         """The largest mean square of the rows' product with x, in any direction."""
-        return float(np.linalg.eigvalsh(phi @ self._metric @ phi.T).max(initial=0))
+        return float(np.linalg.eigvalsh(phi @ self.metric @ phi.T).max(initial=0))
 
     def step(
         self, phi: Floats, move: Floats, gradient: Floats, rate: float, penalty: float
@@ -52,9 +52,9 @@ class GroupLasso:
         The search starts from most of the last move, which speeds it where it is slow.
         """
         move *= np.float32(_CARRY)
-        pull = np.float32(rate) * (gradient @ self._to_theta.T) + move @ self._metric
+        pull = np.float32(rate) * (gradient @ self._to_theta.T) + move @ self.metric
         moved = phi + move
-        _descend(moved, pull, self._metric, self._bounds, rate * penalty)
+        _descend(moved, pull, self.metric, self._bounds, rate * penalty)
         move[:], phi[:] = moved - phi, moved
 
 

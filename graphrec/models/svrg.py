@@ -101,10 +101,7 @@ def fit_fm(problem: Problem, settings: FMSettings, start: FM | None = None) -> F
         if not np.isfinite(problem.moments).all():
             raise ModelError("A feature is NaN or infinite, so the FM cannot be trained.")
         solver = Solver(problem, settings)
-        if start is None:
-            point = solver.cold_start()
-        else:
-            point = solver.point(solver.phi(start))
+        point = solver.cold_start() if start is None else solver.point(solver.phi(start))
         point, trace = solver.descend(
             point, (settings.lambda_w, settings.lambda_v), settings.epochs, _FEWEST_STEPS
         )
@@ -129,7 +126,7 @@ class Solver:
         self.problem, self.settings = problem, settings
         squares = np.diag(problem.moments[1])
         floor = settings.damping * np.diag(np.where(squares > 0, squares, 1))
-        self._w, self._v = (GroupLasso(part + floor, problem.groups) for part in problem.moments)
+        self.w, self.v = (GroupLasso(part + floor, problem.groups) for part in problem.moments)
         self.step = settings.step
         self.passes = 0.0
         self._random = np.random.default_rng(settings.seed)
@@ -147,10 +144,10 @@ class Solver:
         return self.descend(point, free, 2 if self.settings.rank else 0, _FEWEST_FREE_STEPS)[0]
 
     def phi(self, fm: FM) -> Floats:
-        return np.vstack([self._w.phi(fm.w), self._v.phi(fm.v.T)])
+        return np.vstack([self.w.phi(fm.w), self.v.phi(fm.v.T)])
 
     def theta(self, phi: Floats) -> Floats:
-        return np.concatenate([self._w.theta(phi[:1]), self._v.theta(phi[1:])])
+        return np.concatenate([self.w.theta(phi[:1]), self.v.theta(phi[1:])])
 
     def point(self, phi: Floats) -> Point:
         self.passes += 1
@@ -159,7 +156,7 @@ class Solver:
         return Point(phi, self.problem.anchor(expanded(self.theta(phi))))
 
     def objective(self, point: Point, penalties: tuple[float, float]) -> float:
-        w, v = self._w.norm(point.phi[:1]), self._v.norm(point.phi[1:])
+        w, v = self.w.norm(point.phi[:1]), self.v.norm(point.phi[1:])
         return point.anchor.loss + penalties[0] * w + penalties[1] * v
 
     def descend(
@@ -185,15 +182,15 @@ class Solver:
 
     def _epoch(self, phi: Floats, at: Point, penalties: tuple[float, float], steps: int) -> Floats:
         """Advance `phi` by variance-reduced proximal steps, and return their mean."""
-        v_step = self.step / (_LEAST_SPREAD + self._v.spread(at.phi[1:]))
+        v_step = self.step / (_LEAST_SPREAD + self.v.spread(at.phi[1:]))
         total: Floats = np.zeros(phi.shape)
         move = np.zeros_like(phi)
         for batch in islice(self.batches, steps):
             theta = self.theta(phi)
             change = self.problem.change(expanded(theta), batch, at.anchor)
             gradient = contracted(at.anchor.gradient + change, theta)
-            self._w.step(phi[:1], move[:1], gradient[:1], self.step, penalties[0])
-            self._v.step(phi[1:], move[1:], gradient[1:], v_step, penalties[1])
+            self.w.step(phi[:1], move[:1], gradient[:1], self.step, penalties[0])
+            self.v.step(phi[1:], move[1:], gradient[1:], v_step, penalties[1])
             total += phi
             self.passes += 1 / self._batches_per_pass
             if not np.isfinite(phi[0, 0]):

@@ -65,40 +65,62 @@ def fit_latent(
     progress: Progress = SILENT,
 ) -> Latent:
     """Train on those of `PATHS` that have data, and on further user-to-POI `paths`."""
-    named = {name: parse(text, snapshot.relations, snapshot.values) for name, text in PATHS.items()}
-    named |= {spell(path): path for path in paths if path not in named.values()}
     if not snapshot.visits.liked.any():
         raise ModelError("The graph has no visits to learn from. Load some check-ins first.")
+    everyone = Query.everyone(snapshot)
+    matrices, models = factor_paths(everyone, paths, seed, settings, progress)
+    with progress.task("Training the FM"):
+        problem, user_squash, poi_squash = training_pairs(
+            matrices, models, everyone, seed, settings
+        )
+        fm, trace = fit_fm(problem, settings.fm.model_copy(update={"seed": seed}))
+        nobody = np.zeros((0, 1 + settings.fm.rank), np.float32), np.zeros(0, np.uint64)
+        latent = Latent(matrices, models, user_squash, poi_squash, fm, tuple(trace), *nobody)
+        return latent.remembering(everyone)
+
+
+def factor_paths(
+    everyone: Query,
+    paths: Sequence[MetaPath],
+    seed: int,
+    settings: LatentSettings,
+    progress: Progress,
+) -> tuple[tuple[PathMatrix, ...], tuple[SVDpp, ...]]:
+    snapshot, network = everyone.world, Network(everyone.world, seed)
+    named = {name: parse(text, snapshot.relations, snapshot.values) for name, text in PATHS.items()}
+    named |= {spell(path): path for path in paths if path not in named.values()}
     if absent := [name for name, path in named.items() if not has_data(path, snapshot)]:
         progress.note(f"Left out for lack of data: {', '.join(absent)}.")
-    network, everyone = Network(snapshot, seed), Query.everyone(snapshot)
-    svdpp = settings.svdpp.model_copy(update={"seed": seed})
-
-    with progress.task("Factoring the paths", len(named) - len(absent)) as advance:
+    present = [name for name in named if name not in absent]
+    with progress.task("Factoring the paths", len(present)) as advance:
 
         def factor(name: str) -> tuple[PathMatrix, SVDpp]:
             path = named[name]
             walk = Walk.count(network, path, "log") if len(path.steps) > 1 else None
             matrix = PathMatrix(name, path, walk, settings.cells)
             rows = vstack([matrix.rows(everyone.take(users)) for users in blocks(everyone)])
-            model = fit_svdpp(rows, svdpp)
+            model = fit_svdpp(rows, settings.svdpp.model_copy(update={"seed": seed}))
             advance(1)
             return matrix, model
 
-        present = [name for name in named if name not in absent]
         matrices, models = zip(*side_by_side(factor, present), strict=True)
+    return matrices, models
 
-    with progress.task("Training the FM"):
-        factors, user, poi, visited = _examples(matrices, models, everyone, seed, settings)
-        pois = poi_factors(models)
-        user_squash, poi_squash = Squash.fit(factors), Squash.fit(pois)
-        groups = np.repeat(np.arange(2 * len(models)), svdpp.factors + 1)
-        sides = user_squash.apply(factors), poi_squash.apply(pois)
-        problem = Pairs(*sides, user, poi, visited * np.float32(_VISITED), groups)
-        fm, trace = fit_fm(problem, settings.fm.model_copy(update={"seed": seed}))
-        nobody = np.zeros((0, 1 + settings.fm.rank), np.float32), np.zeros(0, np.uint64)
-        latent = Latent(matrices, models, user_squash, poi_squash, fm, tuple(trace), *nobody)
-        return latent.remembering(everyone)
+
+def training_pairs(
+    matrices: tuple[PathMatrix, ...],
+    models: tuple[SVDpp, ...],
+    everyone: Query,
+    seed: int,
+    settings: LatentSettings,
+) -> tuple[Pairs, Squash, Squash]:
+    """The FM's problem, and how its users' and its POIs' factors were scaled."""
+    users, user, poi, visited = _examples(matrices, models, everyone, seed, settings)
+    pois = poi_factors(models)
+    user_squash, poi_squash = Squash.fit(users), Squash.fit(pois)
+    groups = np.repeat(np.arange(2 * len(models)), settings.svdpp.factors + 1)
+    sides = user_squash.apply(users), poi_squash.apply(pois)
+    return Pairs(*sides, user, poi, visited * np.float32(_VISITED), groups), user_squash, poi_squash
 
 
 def _examples(

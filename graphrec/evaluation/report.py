@@ -1,0 +1,113 @@
+"""An evaluation as one HTML page, with no script and nothing to fetch."""
+
+from html import escape
+from importlib.resources import files
+from string import Template
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from graphrec.evaluation import plots
+from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS
+
+if TYPE_CHECKING:
+    from graphrec.evaluation.results import Evaluation
+
+_QUESTIONS = {
+    NEW_PLACES: "From a user's earlier visits, list the places that they will go to for the first "
+    "time.",
+    NEXT_VISITS: "From a user's earlier visits and the time, say where the next check-in is. It "
+    "may be a place where they have been.",
+}
+_RANKERS = {
+    "new_places": NEW_PLACES,
+    "next_new": "here and now, new places",
+    "next_any": "here and now, any place",
+}
+_HEADINGS = {"ndcg": "NDCG", "mrr": "MRR", "hit_rate": "hit rate", "novelty": "novelty, bits"}
+
+
+def page(evaluation: "Evaluation") -> str:
+    sections = [_task(evaluation, task) for task in evaluation.table["task"].unique()]
+    sections += [
+        _ranker(model, ranker, report)
+        for model, trained in evaluation.reports.items()
+        for ranker, report in trained["rankers"].items()
+    ]
+    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    return Template(template).substitute(
+        trained=f"{evaluation.trained_visits:,}",
+        held=f"{evaluation.held_visits:,}",
+        k=evaluation.k,
+        verdicts="".join(f"<li>{escape(line)}</li>" for line in evaluation.verdicts()),
+        sections="\n".join(sections),
+    )
+
+
+def _task(evaluation: "Evaluation", task: str) -> str:
+    rows, k = evaluation.table.query("task == @task"), evaluation.k
+    is_overall = rows["activity"] == EVERYONE
+    by_activity = {
+        f"Users with {band} ({own['cases'].iloc[0]:,} cases)": _bars(own, "recall")
+        for band, own in rows[~is_overall].groupby("activity", sort=False)
+    }
+    side_by_side = {
+        f"{label}@{k}": _bars(rows[is_overall], metric)
+        for metric, label in (
+            ("recall", "Recall"),
+            ("ndcg", "NDCG"),
+            ("mrr", "MRR"),
+            ("precision", "Precision"),
+        )
+    }
+    figures = [_figure("The models side by side", plots.bars(side_by_side))]
+    if by_activity:
+        figures.append(_figure(f"Recall@{k} by activity before the test", plots.bars(by_activity)))
+    summary = evaluation.summary().loc[rows.index].drop(columns="task").rename(columns=_HEADINGS)
+    overall, banded = (
+        part.to_html(index=False, border=0, float_format="{:.3f}".format)
+        for part in (summary[is_overall].drop(columns="activity"), summary[~is_overall])
+    )
+    details = f"<details><summary>The figures by activity</summary>{banded}</details>"
+    return (
+        f"<h2>{task.capitalize()}</h2><p>{_QUESTIONS[task]}</p>{_grid(figures)}"
+        f'<div class="tables">{overall}{details * bool(by_activity)}</div>'
+    )
+
+
+def _ranker(model: str, ranker: str, report: dict[str, Any]) -> str:
+    weights = sorted(report["importance"].items(), key=lambda item: -item[1])
+    kept = [plots.Bar(name, part, model) for name, part in weights if part > 0]
+    left, right = [], []
+    if kept:
+        note = "Each path's or signal's part in how far a user's scores lie apart."
+        if dropped := [name for name, part in weights if part == 0]:
+            note += f" The lasso removed: {', '.join(dropped)}."
+        left.append(_figure("Path weights", plots.bars({"": kept}, ".1%"), note))
+    if path := report["lasso"]:
+        points = [(point["kept"], point["recall"]) for point in path]
+        chosen = [point["chosen"] for point in path].index(True)
+        plot = plots.line(points, "paths and signals kept", "validation Recall@10", model, chosen)
+        right.append(_figure("The lasso's path", plot, "The ring marks the chosen penalty."))
+    points = [(epoch["passes"], epoch["objective"]) for epoch in report["convergence"]]
+    plot = plots.line(points, "passes over the data", "loss plus penalty", model)
+    right.append(_figure("Convergence of SVRG++", plot, "The last fit. Each point is an epoch."))
+    unused = "<p>It did not beat the simple path on validation data, so that was served.</p>"
+    return (
+        f"<h2>What {model} learnt: {_RANKERS.get(ranker, ranker)}</h2>"
+        + unused * (not report["served"])
+        + _grid([*left, f"<div>{''.join(right)}</div>"])
+    )
+
+
+def _bars(rows: pd.DataFrame, metric: str) -> list[plots.Bar]:
+    columns = rows[["model", metric, f"{metric}_low", f"{metric}_high"]].itertuples(index=False)
+    return [plots.Bar(model, value, model, (low, high)) for model, value, low, high in columns]
+
+
+def _figure(title: str, plot: str, note: str = "") -> str:
+    return f"<figure><figcaption>{escape(title)}</figcaption>{plot}<p>{escape(note)}</p></figure>"
+
+
+def _grid(figures: list[str]) -> str:
+    return f'<div class="figures">{"".join(figures)}</div>'

@@ -1,0 +1,152 @@
+"""`evaluate`: train without some visits, and see how well the lists foretell them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from graphrec.arrays import Bools, Ints
+from graphrec.errors import InputError, ModelError
+from graphrec.evaluation import baselines, metrics
+from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS, Evaluation
+from graphrec.evaluation.splits import Split
+from graphrec.evaluation.tasks import NewPlaces, NextVisits, tuned_rp3beta
+from graphrec.graph.eligibility import with_eligibility
+from graphrec.inputs import Input, read_tables
+from graphrec.limits import checked_k
+from graphrec.paths.shape import spell
+from graphrec.progress import SILENT, Progress
+from graphrec.ranking import tuning
+from graphrec.ranking.privacy import Privacy
+from graphrec.ranking.settings import TrainSettings
+from graphrec.ranking.training import fit
+
+if TYPE_CHECKING:
+    from graphrec.graph.reader import GraphReader
+
+MOST_USERS, MOST_NEXT_VISITS = 10_000, 1000
+_BANDS = 4
+
+
+def evaluate(
+    graph: "GraphReader",
+    model: str | Sequence[str] | None = None,
+    *,
+    k: int = 10,
+    split: str | None = None,
+    test: "Input | None" = None,
+    **settings: Any,
+) -> Evaluation:
+    """Measure a model beside simple baselines. Neither the graph nor the saved model changes.
+
+    model: `path-fm`, `latent-fm`, or a list of both.
+    split: how to hold out a fifth of the visits: by `time`, by `user` or at `random`.
+    test: check-ins that are not in the graph, to test on instead.
+    settings: as for `train`.
+    """
+    if split is not None and test is not None:
+        raise InputError("Give either a split or a test file, not both.")
+    k, given = checked_k(k), {key: value for key, value in settings.items() if value is not None}
+    given = tuning.saved(graph.home, graph.progress) | graph.schema.train | given
+    if isinstance(given.get("paths"), str):
+        given["paths"] = [given["paths"]]
+    checked = TrainSettings.of(given)
+    given |= {"paths": [spell(graph.parse_path(text)) for text in checked.paths]}
+    models = [model] if isinstance(model, str) else model or [checked.model]
+    given.pop("model", None)
+
+    checkins = None if test is None else read_tables(test).checkins
+    snapshot, words = graph.snapshot(), graph.schema.privacy
+    parts = (
+        Split.of(snapshot, split, checked.seed)
+        if checkins is None
+        else Split.against(snapshot, checkins)
+    )
+    # A rule on the number of visitors must not count held-out ones.
+    parts = replace(parts, train=with_eligibility(parts.train, graph.schema.eligible))
+    privacy = Privacy.of(snapshot, words.homes, words.sensitive)
+    return evaluate_split(parts, models, k, privacy=privacy, progress=graph.progress, **given)
+
+
+def evaluate_split(
+    split: Split,
+    models: Sequence[str] = ("path-fm",),
+    k: int = 10,
+    *,
+    privacy: Privacy | None = None,
+    progress: Progress = SILENT,
+    **settings: Any,
+) -> Evaluation:
+    """The same for a split of a snapshot, with no database."""
+    seed, privacy = TrainSettings.of(settings).seed, privacy or Privacy.of(split.train)
+    tasks: dict[str, NewPlaces | NextVisits] = {
+        NEW_PLACES: NewPlaces.of(split, MOST_USERS, seed),
+        NEXT_VISITS: NextVisits.of(split, MOST_NEXT_VISITS, seed),
+    }
+    tasks = {name: task for name, task in tasks.items() if len(task.users)}
+    if not tasks:
+        raise ModelError(
+            "There is nothing to test on: no user with earlier visits goes to a new place in the "
+            "held-out ones. Load more check-ins, or test on some that the graph does not hold."
+        )
+    lists: dict[str, dict[str, Ints]] = {name: {} for name in tasks}
+    reports = {}
+    for name in dict.fromkeys(models):
+        model = fit(split.train, privacy=privacy, progress=progress, model=name, **settings)
+        reports[name] = model.report
+        with progress.task(f"Testing {name}", sum(len(t.users) for t in tasks.values())) as advance:
+            for question, task in tasks.items():
+                lists[question][name] = task.by_model(model, k, advance)
+    with progress.task("Testing the baselines"):
+        simple = {
+            "RP3beta": tuned_rp3beta(split, privacy.home, k, seed)(split.counts),
+            "popularity": baselines.popularity(split.counts),
+        }
+        own = {"most visited": baselines.most_visited(split.counts)}
+        for question, task in tasks.items():
+            for name, score in (own | simple if question == NEXT_VISITS else simple).items():
+                lists[question][name] = task.by_baseline(score, privacy.home, k)
+    rows = [
+        {"task": question} | row
+        for question, task in tasks.items()
+        for row in _measure(task, lists[question], list(reports), seed)
+    ]
+    return Evaluation(pd.DataFrame(rows), k, len(split.train.visits), len(split.test), reports)
+
+
+def _measure(
+    task: NewPlaces | NextVisits, lists: dict[str, Ints], ours: list[str], seed: int
+) -> Iterator[dict[str, Any]]:
+    """A row for each model in each band of activity. `gain` is recall over the best baseline's."""
+    counts, truth = task.split.counts, task.truth
+    visitors = baselines.once(counts).sum(axis=0)
+    scores = {name: metrics.accuracy(own, truth) for name, own in lists.items()}
+    rivals = [score["recall"] for name, score in scores.items() if name not in ours]
+    for band, cases in _bands(np.diff(task.split.seen.indptr)[task.users]).items():
+        best = rivals[np.argmax([recall[cases].mean() for recall in rivals])]
+        for name, score in scores.items():
+            columns = score | {"gain": score["recall"] - best}
+            values = np.column_stack(list(columns.values()))[cases]
+            row = {"activity": band, "model": name, "cases": len(values)}
+            estimates = metrics.bootstrap(values, task.users[cases], seed)
+            for metric, (value, low, high) in zip(columns, estimates, strict=True):
+                row |= {metric: value, f"{metric}_low": low, f"{metric}_high": high}
+            yield row | {
+                "coverage": metrics.coverage(lists[name][cases], counts.shape[1]),
+                "novelty": metrics.novelty(lists[name][cases], visitors, counts.shape[0]),
+            }
+
+
+def _bands(places: Ints) -> dict[str, Bools]:
+    """All cases, then about a quarter at a time, by how many places the user had been to."""
+    tops = np.unique(np.quantile(places, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
+    bands = {EVERYONE: np.ones(len(places), bool)}
+    for band, top in enumerate(tops if len(tops) > 1 else ()):
+        cases = np.searchsorted(tops, places) == band
+        least = places[cases].min()
+        bands[f"{least}-{top} places" if least < top else f"{top} place{'s' * int(top != 1)}"] = (
+            cases
+        )
+    return bands
