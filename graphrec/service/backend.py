@@ -1,0 +1,122 @@
+"""What the endpoints ask: the model that is served now, over the graph while that answers."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import anyio
+import numpy as np
+from anyio import CapacityLimiter, to_thread
+
+from graphrec.errors import DatabaseError, GraphrecError, ModelError, UnavailableError
+from graphrec.graph.graph import Graph
+from graphrec.graph.schema import Schema
+from graphrec.ranking import store
+from graphrec.ranking.model import Model, load_model
+from graphrec.service.database import Database
+
+PAUSE_SECONDS = 0.5
+QUICK_THREADS, SLOW_THREADS = 8, 2
+_WARM_USERS = 8
+
+Result = TypeVar("Result")
+
+log = logging.getLogger("graphrec")
+
+
+@dataclass(frozen=True)
+class Answer(Generic[Result]):
+    value: Result
+    model: str
+    degraded: bool
+    """Whether the model's own histories stood in for the graph's."""
+
+
+class Backend:
+    def __init__(self, home: Path, schema: Schema, database: Database) -> None:
+        self.home, self.schema, self.database = home, schema, database
+        self._seen = _served_file(home)
+        self.model = load_model(self._seen[0])
+        self.warm = False
+        self.stale = False
+        """Whether a newer model was found unusable."""
+        self._quick, self._slow = CapacityLimiter(QUICK_THREADS), CapacityLimiter(SLOW_THREADS)
+
+    @property
+    def degraded(self) -> bool:
+        return not _fits(self.model, self.database.graph)
+
+    async def read(self, ask: Callable[[Model], Result], slow: bool = False) -> Answer[Result]:
+        """Slow questions have threads of their own, so that lists never queue behind them."""
+        return await self._read(self.model, ask, self._slow if slow else self._quick)
+
+    async def write(self, work: Callable[[Graph], Result]) -> Result:
+        return await self.database.run(work, self._quick)
+
+    async def watch(self) -> None:
+        """Follow the served file. A request keeps the model that it began with."""
+        thread = CapacityLimiter(1)
+        await self._adopt(lambda: self.model, thread)
+        while True:
+            await anyio.sleep(PAUSE_SECONDS)
+            with suppress(ModelError, OSError):  # between two files, or all of them deleted
+                if (found := _served_file(self.home)) != self._seen:
+                    self._seen = found
+                    await self._adopt(lambda: load_model(self._seen[0]), thread)
+
+    async def _adopt(self, load: Callable[[], Model], thread: CapacityLimiter) -> None:
+        try:
+            model = await to_thread.run_sync(
+                lambda: _warmed(load()), abandon_on_cancel=True, limiter=thread
+            )
+            await self._read(model, _warmed, thread)  # live histories take other code
+        except Exception as error:  # no fault of a new model may stop the old one
+            self.stale = True
+            unforeseen = not isinstance(error, GraphrecError | OSError)
+            log.error("Still serving model %s: %s", self.model.id, error, exc_info=unforeseen)
+            return
+        self.model, self.warm, self.stale = model, True, False
+        log.info("Model %s is ready.", model.id)
+        if self.database.graph and self.degraded:
+            log.warning("It was trained on another database, so it uses its own histories.")
+
+    async def _read(
+        self, model: Model, ask: Callable[[Model], Result], threads: CapacityLimiter
+    ) -> Answer[Result]:
+        if _fits(model, self.database.graph):
+            try:
+                live = await self.database.run(lambda graph: ask(model.using(graph)), threads)
+                return Answer(live, model.id, degraded=False)
+            except DatabaseError as error:
+                if not isinstance(error, UnavailableError):
+                    log.warning("%s The model's own histories stand in.", error)
+        return Answer(await to_thread.run_sync(ask, model, limiter=threads), model.id, True)
+
+
+def _fits(model: Model, graph: Graph | None) -> bool:
+    return graph is not None and graph.database_id() == model.database
+
+
+def _served_file(home: Path) -> tuple[Path, int, int]:
+    """The path alone is not enough, since `forget` rewrites a model under its own name."""
+    path = store.current(home)
+    status = path.stat()
+    return path, status.st_ino, status.st_mtime_ns
+
+
+def _warmed(model: Model) -> Model:
+    """Ask each kind of question, so that no client waits for a compiler or a first-use table."""
+    snapshot, data = model.snapshot, model.report["data"]
+    rows = np.unique(snapshot.visits.user[:: len(snapshot.visits) // _WARM_USERS + 1])
+    users = [*snapshot.users.values[rows], ""]  # and a stranger
+    at = "now" if data["timed_visits"] else None
+    located = np.flatnonzero(~np.isnan(snapshot.places.lat))[:1]
+    near = next(((snapshot.places.lat[it], snapshot.places.lon[it]) for it in located), None)
+    for user in users:
+        model.recommend(user, explain=True)
+        for revisits in (False, True):
+            model.recommend(user, at=at, near=near, revisits=revisits, explain=True)
+    return model

@@ -1,0 +1,97 @@
+"""Open the port, the model and the graph, and serve."""
+
+import logging
+import socket
+from pathlib import Path
+
+import uvicorn
+
+from graphrec.errors import InputError, UnavailableError
+from graphrec.graph.connection import connect, named_login
+from graphrec.graph.graph import Graph
+from graphrec.graph.local.server import LocalServer
+from graphrec.graph.schema import Schema
+from graphrec.home import home as find_home
+from graphrec.progress import SILENT, Progress
+from graphrec.ranking import store
+from graphrec.service.app import create_app
+from graphrec.service.backend import Backend
+from graphrec.service.database import AWAY, Database
+from graphrec.service.settings import Settings
+
+DRAIN_SECONDS = 8  # Docker waits for 10
+
+log = logging.getLogger("graphrec")
+
+
+def serve(
+    settings: Settings,
+    *,
+    env_file: str | Path | None = None,
+    mapping: str | Path | None = None,
+    home: str | Path | None = None,
+    progress: Progress = SILENT,
+) -> None:
+    """Serve the home's latest model until a signal comes. The arguments are `connect`'s."""
+    folder, schema = find_home(home, create=False), Schema.read(mapping)
+    store.current(folder)  # without a model, there is no reason to start a database
+    with listen(settings) as listener:
+        backend = Backend(folder, schema, _database(env_file, schema, folder, progress))
+        server = new_server(backend, settings)
+        log.info("Serving at %s, with the API's docs at /docs", url_of(listener))
+        server.run([listener])
+
+
+def new_server(backend: Backend, settings: Settings) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(backend, settings),
+        http="h11",  # httptools would take headers of any size
+        ws="none",
+        lifespan="on",
+        access_log=False,  # its lines hold users' ids and positions
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    return uvicorn.Server(config)
+
+
+def listen(settings: Settings) -> socket.socket:
+    host = settings.host.strip("[]")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, settings.port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen at {host}, port {settings.port}: {cause}. Change --host or --port."
+        ) from error
+    # asyncio sets this only on sockets that it made. Without it, each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _database(
+    env_file: str | Path | None, schema: Schema, home: Path, progress: Progress
+) -> Database:
+    named, local = named_login(env_file), LocalServer(home)
+
+    def reconnect() -> Graph:
+        # Once the service runs, a local server that was stopped stays stopped.
+        if login := named or getattr(local.status(), "login", None):
+            return connect(login, mapping=schema, home=home)
+        raise UnavailableError(AWAY)
+
+    if not named:
+        local.start(progress)
+    try:
+        return Database(reconnect(), reconnect)
+    except UnavailableError:
+        where = f" at {named.uri}" if named else ""
+        log.warning("Cannot reach Neo4j%s. Serving the model's own histories meanwhile.", where)
+        return Database(None, reconnect)
