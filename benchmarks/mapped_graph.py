@@ -18,7 +18,7 @@ from graphrec.graph.local.options import ServerOptions
 from graphrec.graph.local.server import LocalServer
 from graphrec.graph.schema import Schema
 from tests.conftest import empty
-from tests.paths.worlds import assert_same, dump
+from tests.paths.worlds import assert_same, everything
 
 PEERS = ("U-P-U", "U-[slot=t]-P-[slot=t]-U")
 WRITES = {
@@ -64,15 +64,13 @@ def compare(login, home, data):
         loaded = answers(graph)
         empty(graph.runner, keep=())
         write_as_reviews(graph.runner, data)
-        before = dump(graph.runner)
+        before = everything(graph.runner)
         mapping = graph.propose_mapping().text
     print(mapping)
     with graphrec.connect(login, mapping=Schema.parse(mapping), home=home / "mapped") as graph:
         mapped = answers(graph)
-        assert dump(graph.runner) == before
-    print(
-        f"The dump of {len(before[0]):,} nodes and {len(before[1]):,} relationships is unchanged."
-    )
+        assert everything(graph.runner) == before
+    print(f"The dump of {before[0].total():,} nodes and relationships is unchanged.")
     assert_same(mapped[0], loaded[0])
     print(f"The snapshots of {len(loaded[0].visits):,} visits are identical.")
     for name, ours, theirs in zip(

@@ -20,7 +20,7 @@ from graphrec.ids import UNKNOWN
 from graphrec.progress import Progress
 
 MOST_COLLECTED = 100_000
-"""One row holds this many nodes well within a small transaction. More are streamed."""
+"""One row holds this many nodes well within a small transaction."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,7 @@ def take_census(runner: Runner, node: Node, facts: Mapping[str, str], indexed: b
     """`facts` are expressions over `node`. Missing and repeated ids are refused."""
     element = "null" if indexed else "elementId(node)"
     row = f"[{', '.join([node.key('node'), element, *facts.values()])}]"
-    [(count,)] = runner.read(template("read/node_count", node=node.pattern()))
-    collected = count <= MOST_COLLECTED
-    listing = f"collect({row})" if collected else row
-    records = runner.read(template("read/nodes", node=node.pattern("node"), facts=listing))
-    rows = records[0][0] if collected else [record[0] for record in records]
+    rows = list(_listed(runner, node, row))
     keys, elements, *columns = zip(*rows, strict=True) if rows else [()] * (2 + len(facts))
     ids = [text for text in map(_id_text, keys) if text is not None]
     if len(ids) < len(keys):
@@ -114,6 +110,19 @@ class Indexes:
                     self._advised.add(node.label)
                     progress.note(f"An index would speed up look-ups: {node.index_statement()}")
         return [(node.label, node.id) in indexed for node in nodes]
+
+
+def _listed(runner: Runner, node: Node, row: str) -> Iterator[list[Any]]:
+    """A list for each node. Collected lists travel far faster than streamed ones."""
+    pattern = node.pattern("node")
+    [(count,)] = runner.read(template("read/node_count", node=pattern))
+    is_small = count <= MOST_COLLECTED
+    parts = [("", count)] if is_small else runner.read(template("read/node_parts", node=pattern))
+    for part, size in parts:
+        collected = size <= MOST_COLLECTED
+        query = template("read/nodes", node=pattern, facts=f"collect({row})" if collected else row)
+        rows = [value for (value,) in runner.read(query, part=part)]
+        yield from rows[0] if collected else rows
 
 
 def _id_text(key: object) -> str | None:

@@ -9,6 +9,7 @@ import pandas as pd
 from neo4j import Record
 from scipy.sparse import csr_array
 
+from graphrec.arrays import Bools
 from graphrec.errors import NotFoundError
 from graphrec.graph.checks import reading_times, repeated_id
 from graphrec.graph.compiler import Adjacency, Compiler, Query, column_of
@@ -98,8 +99,9 @@ class Counting:
             sources = self._snapshot.nodes[self.first].values.tolist()
         # From one node, a step follows each link at most once for each value of the variables.
         if source is not None and len(variables(self.path)) > 1:
-            check_size(self.path, self._reach(source).work, MAX_FOLLOWED, "steps along links")
-        return self._compiler().instances(split or self.path, sources, target, bool(split))
+            work = self._start(source).after(self._hops).work
+            check_size(self.path, work, MAX_FOLLOWED, "steps along links")
+        return self._compiler(source).instances(split or self.path, sources, target, bool(split))
 
     def peers(self, source: str, k: int, hidden: Sequence[str], limit: float) -> pd.DataFrame:
         query = self.peers_query(source, k, hidden, limit)
@@ -118,10 +120,10 @@ class Counting:
         check_symmetric(self.path)
         self._check_exists(self.first, source)
         if len(self.path.steps) > 2:  # or else no link is followed more than three times
-            reach = self._reach(source)
-            halves = Reach.of(reach.arrivals).after(self._hops[: (len(self._hops) + 1) // 2])
+            reach = self._start(source).after(self._hops)
+            halves = Reach.of(reach.arrivals).after(self._half)
             check_size(self.path, reach.work + halves.work, limit, "steps along links")
-        return self._compiler().similar(self.path, source, k, hidden)
+        return self._compiler(source, round_trips=True).similar(self.path, source, k, hidden)
 
     @cached_property
     def _snapshot(self) -> Snapshot:
@@ -131,24 +133,49 @@ class Counting:
     def _hops(self) -> list[csr_array]:
         return hop_matrices(self._snapshot, self.path)
 
+    @property
+    def _half(self) -> list[csr_array]:
+        return self._hops[: (len(self._hops) + 1) // 2]
+
     def _rows(self, query: Query) -> list[Record]:
         with reading_times(self.pull.schema):
             return self.pull.runner.read(query.text, **query.parameters)
 
-    def _reach(self, source: str) -> Reach:
+    def _start(self, source: str) -> Reach:
         chosen = self._snapshot.nodes[self.first].values == source
-        return Reach.of(chosen.astype(np.float64)).after(self._hops)
+        return Reach.of(chosen.astype(np.float64))
 
-    def _compiler(self) -> Compiler:
-        compiler = Compiler(self.pull.schema, cache(self._adjacency))
+    def _compiler(self, source: str | None, round_trips: bool = False) -> Compiler:
+        """`round_trips` means that half the path is then walked from each node reached."""
+        adjacency = cache(
+            lambda step: self._adjacency(step, self._leaving(step, source, round_trips))
+        )
+        compiler = Compiler(self.pull.schema, adjacency)
         if any(term.attribute == "slot" for step in self.path.steps for term in step.constraints):
             if POI not in self.pull.census:
                 self.pull.list_nodes([POI])
             compiler.parameters |= self.pull.slot_parameters()
         return compiler
 
-    def _adjacency(self, step: Step) -> Adjacency:
+    def _leaving(self, step: Step, source: str | None, round_trips: bool) -> Bools:
+        """The nodes from which the query will take a step. No other's links need be sent."""
+        leaving = np.full(len(self._snapshot.nodes[step.source]), source is None)
+        if source is None or not len(leaving):
+            return leaving
+        start = self._start(source)
+        walks = [(start, self._hops)]
+        if round_trips:
+            walks.append((start.after(self._hops), self._half))
+        for reach, hops in walks:
+            for taken, hop in zip(self.path.steps, hops, strict=False):
+                if taken == step:
+                    leaving |= reach.arrivals.reshape(len(leaving), -1).any(axis=1)
+                reach = reach.after([hop])
+        return leaving
+
+    def _adjacency(self, step: Step, leaving: Bools) -> Adjacency:
         [hop] = hop_matrices(self._snapshot, MetaPath((step,)))
+        hop = hop[leaving]
         check_size(self.path, hop.nnz, MAX_PASSED, f"{step.relation.name!r} links sent to Neo4j")
         sources, targets = (self._snapshot.nodes[end].values for end in (step.source, step.target))
         census = None if self.pasted else self.pull.census.get(step.target)
@@ -156,7 +183,7 @@ class Counting:
             element_of = dict(zip(census.ids, census.elements, strict=True))
             targets = np.array([element_of[target] for target in targets], dtype=object)
         links = list(zip(targets[hop.indices].tolist(), hop.data.tolist(), strict=True))
-        spans = zip(sources, hop.indptr[:-1], hop.indptr[1:], strict=True)
+        spans = zip(sources[leaving], hop.indptr[:-1], hop.indptr[1:], strict=True)
         neighbours = {source: links[start:stop] for source, start, stop in spans if start < stop}
         return Adjacency(neighbours, by_element=bool(census and census.elements))
 

@@ -178,6 +178,3 @@ class GraphReader:
 
 def _text(id: Id | None) -> str | None:
     return None if id is None else id_text(id)
-
-
-_checked = checked_k

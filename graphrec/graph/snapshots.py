@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphrec.arrays import Ints, Texts
+from graphrec.categories import SUBCATEGORY_MARK
 from graphrec.clock import slot_codes, to_clock, to_instant, zones_at
 from graphrec.graph.slots import DEFAULT_SLOTS, Slot, slot_table
 from graphrec.ids import UNKNOWN, Ids
@@ -21,7 +22,6 @@ from graphrec.snapshot import NO_TIME, NO_VALUE, Links, Places, Snapshot, Visits
 Columns = Mapping[str, Any]
 """Arrays or lists by name. A DataFrame will do."""
 
-SUBCATEGORY_MARK = " > "
 _NO_LINKS: Columns = {"source": [], "target": []}
 
 

@@ -28,6 +28,7 @@ SYMMETRIC = [
     ("P-[slot=t]-U-[slot=t]-P", "1"),
     ("P-C-P", "2"),
     ("U-P-[near]-P-U", "alice"),
+    ("P-[next]->P<-[next]-P", "1"),
     ("U-[channel=a]-P-[channel=b]-U", "12"),
 ]
 
@@ -103,5 +104,6 @@ def test_small_pages_give_the_same_snapshot(case, monkeypatch):
     _, graph = case
     whole = graph.snapshot()
     monkeypatch.setattr(pull, "PAGE_LINKS", 12)
-    monkeypatch.setattr("graphrec.graph.census.MOST_COLLECTED", 2)
-    assert_same(graph.snapshot(), whole)
+    for most in (0, 2):  # nodes are streamed, or collected in parts
+        monkeypatch.setattr("graphrec.graph.census.MOST_COLLECTED", most)
+        assert_same(graph.snapshot(), whole)

@@ -3,7 +3,15 @@
 import pytest
 
 from tests.conftest import empty
-from tests.paths.worlds import LAYOUTS, USERS, World, assert_same, dump, write_own, write_theirs
+from tests.paths.worlds import (
+    LAYOUTS,
+    USERS,
+    World,
+    assert_same,
+    everything,
+    write_own,
+    write_theirs,
+)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -16,13 +24,13 @@ def test_both_layouts_give_one_snapshot(runner, seed):
 
 def test_reading_changes_nothing(runner):
     graph = write_theirs(runner, World.random(0))
-    before = dump(runner)
+    before = everything(runner)
     graph.propose_mapping()
     graph.histories(["7"], graph.snapshot())
     graph.similar("7")
     graph.path_counts("U-P-U")
     graph.paths()
-    assert dump(runner) == before
+    assert everything(runner) == before
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

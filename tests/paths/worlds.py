@@ -13,6 +13,7 @@ import numpy as np
 from graphrec.graph.reader import GraphReader
 from graphrec.graph.schema import Schema
 from graphrec.progress import Progress
+from tests.graph.stored import dump, rows
 
 USERS = ["7", "007", "12", "alice", "é`\"\\u0022'", "99999999999999999999"]
 PLACES = {  # position and time zone
@@ -311,14 +312,6 @@ def assert_same(one, other, where="snapshot"):
         assert one == other, where
 
 
-def dump(runner):
-    """Every node, relationship, index and constraint."""
-    return [
-        sorted(map(repr, runner.read(query)))
-        for query in (
-            "MATCH (n) RETURN elementId(n), labels(n), properties(n)",
-            "MATCH (a)-[r]->(b) RETURN elementId(a), type(r), properties(r), elementId(b)",
-            "SHOW INDEXES YIELD name",
-            "SHOW CONSTRAINTS YIELD name",
-        )
-    ]
+def everything(runner):
+    """Every node, relationship and index. A constraint has an index too."""
+    return dump(runner), rows(runner, "SHOW INDEXES YIELD name")

@@ -1,3 +1,3 @@
-// Some facts about every node of one type: collected into one row, or else streamed.
-MATCH {{node}}
+// Some facts about each node of one type and one part: collected into one row, or else streamed.
+MATCH {{node}} WHERE $part = '' OR elementId(node) ENDS WITH $part
 RETURN {{facts}}
