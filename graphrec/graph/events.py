@@ -1,21 +1,23 @@
 """Read shopping events. Cypher sums them by the hour, a page of users at a time."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graphrec.clock import HOUR
+from graphrec.errors import MappingError
 from graphrec.graph import schema_times
 from graphrec.graph.batches import in_batches
 from graphrec.graph.census import Census, Indexes, take_census
 from graphrec.graph.checks import check_event_mapping
 from graphrec.graph.cypher import template
-from graphrec.graph.marks import check_finished
+from graphrec.graph.marks import check_finished, read_marks
 from graphrec.graph.pull import PAGE_LINKS
 from graphrec.graph.reader import GraphReader
 from graphrec.graph.schema import Schema
-from graphrec.graph.schema_parts import Item, as_text, value_of
+from graphrec.graph.schema_parts import EventHop, Item, as_text, value_of
 from graphrec.graph.step_rows import UNION
 from graphrec.ids import UNKNOWN
 from graphrec.inputs.tables import BEHAVIORS
@@ -38,8 +40,14 @@ def read_events(graph: GraphReader) -> EventTables | None:
     runner, schema, progress = graph.runner, graph.schema, graph.progress
     check_finished(runner)
     check_event_mapping(runner, schema, progress)
-    if not _has_events(graph):
+    if not _any_event(graph):
         return None
+    # `load` stores local offsets. Elsewhere, UTC says nothing of where a day ends.
+    if not (schema.timezone or read_marks(runner).layout) and _any_event(graph, _is_bare_utc):
+        raise MappingError(
+            "The local day of events with UTC or epoch times is unknown. Set `timezone` in "
+            'graphrec.toml, such as timezone = "Asia/Shanghai" or "UTC".'
+        )
     user_indexed, _ = Indexes(runner).cover([schema.user, schema.item], progress)
     size = " + ".join(hop.degree("node") for hop in schema.events)
     facts = {"size": size, "opted_out": schema.user.opted_out("node")}
@@ -64,11 +72,18 @@ def read_events(graph: GraphReader) -> EventTables | None:
     return EventTables(events, known)
 
 
-def _has_events(graph: GraphReader) -> bool:
+def _any_event(graph: GraphReader, condition: Callable[[EventHop], str] = lambda _: "true") -> bool:
     user, item = graph.schema.user.pattern(), graph.schema.item.pattern()
-    patterns = (hop.pattern(user, "", item) for hop in graph.schema.events)
-    queries = (template("read/any", pattern=pattern, condition="true") for pattern in patterns)
+    queries = (
+        template("read/any", pattern=hop.pattern(user, "link", item), condition=condition(hop))
+        for hop in graph.schema.events
+    )
     return any(graph.runner.read(query)[0][0] for query in queries)
+
+
+def _is_bare_utc(hop: EventHop) -> str:
+    is_utc = f"time IS :: ZONED DATETIME NOT NULL AND {schema_times.offset('time')} = 0"
+    return f"any(time IN [{hop.temporal('link')}] WHERE {is_utc})"
 
 
 def _item_facts(item: Item) -> dict[str, str]:
