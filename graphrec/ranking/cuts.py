@@ -1,6 +1,7 @@
 """Hold out some visits, so that a model learns from labels that none of its paths has seen."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,30 +9,31 @@ import numpy as np
 from graphrec.arrays import Bools
 from graphrec.snapshot import NO_TIME, Visits
 
-_WINDOW = 0.2
-_EARLIEST, _LATEST = 0.45, 0.88
+MOST_WINDOWS = 12
+_WINDOW = 0.06
 _FIFTHS = 5
 
 
 class Cut(NamedTuple):
     earlier: Bools
     held: Bools
+    is_in_time: bool
 
 
 def in_time(visits: Visits, count: int) -> list[Cut]:
-    """Cuts in time, the latest first, each followed by a fifth of the visits.
+    """Cuts in time, the latest first. Each holds out a short window, up to the cut after it.
 
+    Many short windows teach better than a few long ones, whose fashions a model learns by heart.
     There are none unless most visits have a time. Those without one count as earlier.
     """
     timed = visits.instant[visits.instant != NO_TIME]
     if 2 * len(timed) <= len(visits):
         return []
-    starts = np.linspace(_LATEST, _EARLIEST, count)
-    bounds = np.quantile(timed, [starts, np.minimum(starts + _WINDOW, 1)], method="lower")
+    starts = np.quantile(timed, 1 - _WINDOW * np.arange(1, count + 1), method="higher")
+    bounds = np.unique([*starts[starts > timed.min()], timed.max() + 1])[::-1]
     return [
-        Cut(visits.instant < start, (visits.instant >= start) & (visits.instant <= stop))
-        for start, stop in dict.fromkeys(zip(*bounds.tolist(), strict=True))
-        if start > timed.min()
+        Cut(visits.instant < start, (visits.instant >= start) & (visits.instant < stop), True)
+        for stop, start in pairwise(bounds)
     ]
 
 
@@ -42,4 +44,4 @@ def at_random(visits: Visits, count: int, seed: int) -> Iterator[Cut]:
     for index in range(count):
         if index % _FIFTHS == 0:
             fifth = (random.permutation(len(pairs)) % _FIFTHS)[pair]
-        yield Cut(fifth != index % _FIFTHS, fifth == index % _FIFTHS)
+        yield Cut(fifth != index % _FIFTHS, fifth == index % _FIFTHS, False)

@@ -16,10 +16,12 @@ from graphrec.ranking.lessons import K, Lessons, recall
 from graphrec.ranking.network import Network
 from graphrec.ranking.query import Query
 from graphrec.ranking.recipes import Recipe, count_signals
-from graphrec.ranking.selection import PENALTIES, choose, is_enough
+from graphrec.ranking.selection import FITS, choose, is_enough
 from graphrec.ranking.settings import TrainSettings
 
-_FEWEST_CUTS, _MOST_CUTS = 2, 7
+_FEWEST_CUTS, _MOST_RANDOM_CUTS = 2, 7
+_COUNTED_VISITS = 3_000_000
+_VALIDATION_EVERY = 5
 _LATENT_CASES = 3000
 _SIMPLE = {
     "new_places": catalogue.SIMPLE,
@@ -39,17 +41,16 @@ def fit_path_fm(
     """The engine, and a report on each of its rankers."""
     recipes = {"new_places": general}
     folds = _cuts(network, settings)
-    if settings.context and cuts.in_time(network.snapshot.visits, 1):
+    if settings.context and folds[0].is_in_time:
         recipes |= {"next_new": contextual, "next_any": contextual}
     lessons = {
-        name: Lessons(own, settings.candidates, settings.cases, settings.seed)
-        for name, own in recipes.items()
+        name: Lessons(own, settings.candidates, settings.cases) for name, own in recipes.items()
     }
-    _gather(lessons, network, folds, pool, settings.cases // max(len(folds), 1), progress)
+    _gather(lessons, network, folds, pool, settings.cases // len(folds), progress)
 
     engine = Engine.untrained([*general, *contextual], network, settings.candidates)
     report: dict[str, Any] = {}
-    with progress.task("Weighing the paths", len(lessons) * (len(PENALTIES) + 1)) as advance:
+    with progress.task("Weighing the paths", len(lessons) * FITS) as advance:
         for name in recipes:
             if is_enough(own := lessons.pop(name)):
                 ranker, report[name] = choose(own, _SIMPLE[name], settings, advance)
@@ -109,12 +110,14 @@ def fit_latent_fm(
 
 
 def _cuts(network: Network, settings: TrainSettings) -> list[cuts.Cut]:
-    """The fewer the users, the more cuts it takes to gather enough cases."""
+    """Each cut counts every path again, so a large graph gets few."""
     visits = network.snapshot.visits
-    users = np.count_nonzero(np.bincount(visits.user))
-    count = int(np.clip(np.ceil(settings.cases / users), _FEWEST_CUTS, _MOST_CUTS))
-    timed = cuts.in_time(visits, int(np.clip(2 * count - 2, _FEWEST_CUTS, _MOST_CUTS)))
-    return timed or list(cuts.at_random(visits, count, settings.seed))
+    affordable = max(_COUNTED_VISITS // len(visits), _FEWEST_CUTS)
+    if len(timed := cuts.in_time(visits, min(affordable, cuts.MOST_WINDOWS))) >= _FEWEST_CUTS:
+        return timed
+    needed = -(-settings.cases // np.count_nonzero(np.bincount(visits.user)))
+    count = int(np.clip(min(needed, affordable), _FEWEST_CUTS, _MOST_RANDOM_CUTS))
+    return list(cuts.at_random(visits, count, settings.seed))
 
 
 def _gather(
@@ -130,10 +133,14 @@ def _gather(
     new: Bools = visits.liked & is_first & pool.new[visits.poi]
     again = visits.liked & ~is_first & (pool.new if pool.again is None else pool.again)[visits.poi]
     recipes = [recipe for own in lessons.values() for recipe in own.recipes]
+    set_aside = np.random.default_rng(network.seed).permutation(len(whole)) % _VALIDATION_EVERY == 0
     for index, cut in enumerate(folds):
         earlier = network.cut(visits.take(cut.earlier))
         if not earlier.snapshot.visits.liked.any():
             continue
+        # The latest windows validate, or without times, a fifth of the users.
+        latest = index < max(len(folds) // _VALIDATION_EVERY, 1)
+        validates = np.full(len(whole), latest) if cut.is_in_time else set_aside
         asked = {"new_places": cases.new_places(earlier, whole, cut, pool.new, limit)}
         if "next_any" in lessons:
             asked["next_new"] = cases.next_visits(earlier, whole, cut.held & new, limit)
@@ -143,5 +150,5 @@ def _gather(
             signals, popular = count_signals(recipes, earlier), Favourites.of(earlier.visitors)
             for name, own in asked.items():
                 listed = pool if name == "next_any" else Pool(pool.new)
-                lessons[name].add(own, signals, popular, listed, advance)
+                lessons[name].add(own, validates[own.users], signals, popular, listed, advance)
             del signals

@@ -16,7 +16,6 @@ from graphrec.ranking.rows import Rows
 K = 10
 """The length of the lists that validation measures."""
 _BLOCK = 64
-_VALIDATION_EVERY = 5
 _HEAD = 24
 _TAIL_EVERY = 3
 
@@ -34,14 +33,14 @@ class Labels(NamedTuple):
 
 
 class Lessons:
-    """Gathers cases from several cuts. Every fifth user is set aside to validate."""
+    """Gathers cases from several cuts."""
 
-    def __init__(self, recipes: Sequence[Recipe], size: int, most_cases: int, seed: int) -> None:
+    def __init__(self, recipes: Sequence[Recipe], size: int, most_cases: int) -> None:
         self.recipes = tuple(recipes)
         self.voters = tuple(recipe for recipe in recipes if recipe.vote)
         self.groups: Ints = np.zeros(0, dtype=np.int64)
         self.x: Floats = np.zeros((0, 0), dtype=np.float32)
-        self._size, self._seed = size, seed
+        self._size = size
         self._capacity = most_cases * (size + max(OWN_PLACES, size // 2))
         self._room: Floats | None = None
         self._labels: list[Labels] = []
@@ -53,6 +52,7 @@ class Lessons:
     def add(
         self,
         cases: Cases,
+        validates: Bools,
         signals: Mapping[str, Signal],
         favourites: Favourites,
         pool: Pool,
@@ -60,7 +60,7 @@ class Lessons:
     ) -> None:
         def study(start: int) -> tuple[Floats, Labels]:
             block = np.arange(start, min(start + _BLOCK, len(cases)))
-            lesson = self._study(cases, block, signals, favourites, pool)
+            lesson = self._study(cases, block, validates[block], signals, favourites, pool)
             advance(len(block))
             return lesson
 
@@ -75,6 +75,7 @@ class Lessons:
         self,
         cases: Cases,
         block: Ints,
+        validates: Bools,
         signals: Mapping[str, Signal],
         favourites: Favourites,
         pool: Pool,
@@ -87,7 +88,6 @@ class Lessons:
         candidates, right = candidates.where(answered), right[answered]
         x, self.groups = raw_features(self.recipes, signals, query, candidates)
 
-        validates = _scrambled(cases.users[block], self._seed) % _VALIDATION_EVERY == 0
         owners = candidates.owners
         # Far down the shortlist, a few wrong answers can stand for the rest.
         thinned = _is_in_tail(candidates) & ~right & ~validates[owners]
@@ -111,7 +111,3 @@ def _is_in_tail(candidates: Rows) -> Bools:
     tail = np.ones(len(candidates.columns), dtype=bool)
     tail[candidates.best(_HEAD)] = False
     return tail
-
-
-def _scrambled(users: Ints, seed: int) -> Ints:
-    return (users.astype(np.uint64) + np.uint64(seed << 32)) * np.uint64(0x9E3779B97F4A7C15) >> 40

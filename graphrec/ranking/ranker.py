@@ -13,7 +13,6 @@ from graphrec.ranking.rows import Rows
 
 _SAMPLE_ROWS = 50_000
 _CHUNK_ROWS = 4096
-_PER_USER_KINDS = frozenset({"activity", "pause"})
 
 
 def raw_features(
@@ -24,7 +23,7 @@ def raw_features(
     A group ends with its score relative to the user's best candidate, unless all are equal.
     """
     groups = [signals[recipe.name].features(query, candidates) for recipe in recipes]
-    relative = [recipe.kind not in _PER_USER_KINDS for recipe in recipes]
+    relative = [not recipe.is_per_user for recipe in recipes]
     widths = [len(group) + extra for group, extra in zip(groups, relative, strict=True)]
     table = np.empty((sum(widths), len(candidates.columns)), dtype=np.float32)
     at = 0

@@ -53,6 +53,11 @@ class Recipe:
     def follows_path(self) -> bool:
         return self.kind in PATH_KINDS
 
+    @property
+    def is_per_user(self) -> bool:
+        """Whether all of a user's candidates get the same features, which only interact."""
+        return self.kind in ("activity", "pause")
+
 
 def count_signals(recipes: Sequence[Recipe], network: Network) -> dict[str, Signal]:
     distinct = {recipe.name: recipe for recipe in recipes}
