@@ -16,6 +16,7 @@ commands = typer.Typer()
 def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0) -> None:
     """Generate a small synthetic city, then load, train, publish and show."""
     from graphrec.demo import generate_city
+    from graphrec.demo.mark import mark_synthetic
     from graphrec.graph.local.server import LocalServer
     from graphrec.graph.schema import Schema
     from graphrec.home import home
@@ -26,8 +27,10 @@ def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0
     server = LocalServer(folder)
     was_running = server.status() is not None
     try:
-        with progress.task("Starting the demo's own Neo4j"):
-            login = server.start(progress)
+        tell("Starting the demo's own Neo4j. The first run downloads it, and compiles some loops.")
+        with progress.task("Starting Neo4j"):
+            login = server.start()
+        mark_synthetic(folder)
         with graphrec.connect(login, mapping=Schema(), home=folder, progress=progress) as graph:
             graph.load(checkins=checkins, pois=pois, friends=friends)
             model = graphrec.train(graph, force=True)
@@ -48,5 +51,5 @@ def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0
             server.stop()
     tell(
         f"\nThe demo's database and model are in {folder}. To go on with them, set GRAPHREC_HOME "
-        f"to that folder, and try: graphrec recommend {user} --explain"
+        f"to that folder, and try: graphrec recommend {user} --explain, or graphrec serve"
     )

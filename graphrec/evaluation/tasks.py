@@ -84,10 +84,10 @@ class NextVisits:
         shape = count, max(len(self.split.train.pois), pois.max(initial=0) + 1)
         return csr_array((np.ones(count, bool), pois, np.arange(count + 1)), shape)
 
-    def by_model(self, model: Model, k: int, advance: Advance) -> Ints:
+    def by_model(self, model: Model, k: int, advance: Advance, revisits: bool = True) -> Ints:
         train, test = self.split.train, self.split.test
         lists = np.full((len(self.rows), k), UNKNOWN, np.int32)
-        for case, (row, earlier) in enumerate(zip(self.rows, self._earlier(), strict=True)):
+        for case, (row, earlier) in enumerate(zip(self.rows, self.earlier(), strict=True)):
             history = pd.DataFrame(
                 {
                     "poi": train.pois.values[test.poi[earlier]],
@@ -96,13 +96,14 @@ class NextVisits:
                 }
             )
             user = train.users.values[test.user[row]]
-            ranked = model.recommend(user, k, history=history, at=self._time(row), revisits=True)
+            at = self._time(row)
+            ranked = model.recommend(user, k, history=history, at=at, revisits=revisits)
             lists[case, : len(ranked)] = train.pois.rows(ranked["poi"].tolist())
             advance(1)
         return lists
 
     def by_baseline(self, score: Scorer, home: Bools, k: int) -> Ints:
-        split, earlier = self.split, self._earlier()
+        split, earlier = self.split, self.earlier()
         owners = np.repeat(np.arange(len(earlier)), [len(rows) for rows in earlier])
         added = split.test.take(np.concatenate(earlier))
         shape = len(earlier), len(home)
@@ -114,7 +115,7 @@ class NextVisits:
 
         return top_lists(scores_of, csr_array(shape), split.train.places.eligible, k)
 
-    def _earlier(self) -> list[Ints]:
+    def earlier(self) -> list[Ints]:
         """For each case, the held-out visits before it that a history can name."""
         test = self.split.test
         known = test.liked & (test.poi < len(self.split.train.pois)) & (test.clock != NO_TIME)

@@ -1,0 +1,88 @@
+"""The nightly job: promotion, rollback, forgetting, and files from earlier releases."""
+
+import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import graphrec
+from graphrec.errors import ModelError
+from graphrec.ranking import store
+from graphrec.ranking.training import fit
+from tests.ranking.cities import lists, snapshot_of, visits
+
+FIXTURES = Path(__file__).parent / "formats"
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    return fit(snapshot_of(visits("ann a b", "bo a c", "cy c d", "di a"))).trained
+
+
+def changed(trained, **report):
+    return replace(trained, report=trained.report | report)
+
+
+def test_the_last_few_are_kept_and_the_latest_is_served(tiny):
+    with pytest.raises(ModelError, match="Run: graphrec train"):
+        graphrec.load_model()
+    for name in "gfedcba":
+        store.promote(changed(tiny, id=name))
+    assert graphrec.load_model().id == "a"
+    assert [graphrec.rollback() for _ in range(4)] == list("bcde")
+    with pytest.raises(ModelError, match="no earlier model"):
+        graphrec.rollback()
+    assert graphrec.load_model().id == "e"
+
+
+@pytest.mark.parametrize(
+    ("broken", "message"),
+    [
+        ({"data": {"visits": 3}}, "visits fell from 7 to 3"),
+        ({"validation": {"cases": 900, "recall": 0.04}}, "validation recall fell from 0.1 to 0.04"),
+        ({"validation": None}, "validation recall fell"),
+    ],
+)
+def test_a_collapsed_model_is_not_promoted(tiny, broken, message):
+    good = changed(tiny, id="good", validation={"cases": 900, "recall": 0.1})
+    store.promote(good)
+    store.promote(changed(good, id="other", model="latent-fm", **broken))
+    with pytest.raises(store.CollapseError, match=message):
+        store.promote(changed(good, id="bad", **broken))
+    assert graphrec.load_model().id == "other"
+    store.promote(changed(good, id="bad", **broken), force=True)
+    assert graphrec.load_model().id == "bad"
+
+
+def test_training_again_cures_a_damaged_model(tiny):
+    path = store.promote(tiny)
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(ModelError, match="damaged"):
+        graphrec.load_model()
+    store.promote(changed(tiny, id="new"))
+    assert graphrec.load_model().id == "new"
+
+
+def test_a_forgotten_user_leaves_every_saved_model(any_model, tiny, home):
+    user = "user-0007"
+    store.promote(tiny)
+    path = store.promote(any_model.trained, force=True)
+    assert store.forget(home, user) == 1
+    with zipfile.ZipFile(path) as file:
+        assert not any(user.encode() in file.read(name) for name in file.namelist())
+    before, after = any_model, graphrec.load_model()
+    gone = before.snapshot.visits.user == before.users.row(user)
+    assert len(after.snapshot.visits) == len(gone) - gone.sum()
+    assert set(after.recommend(user)["source"]) == {"popular"}
+    old, new = before.recommend(all=True), after.recommend(all=True, explain=False)
+    assert len(old.merge(new, on=["user", "poi"])) > 0.8 * len(new)
+    assert store.forget(home, user) == 0
+
+
+@pytest.mark.parametrize("kind", ["path-fm", "latent-fm"])
+def test_a_model_of_format_1_opens_and_gives_its_lists(kind):
+    model = graphrec.load_model(FIXTURES / f"{kind}-1.graphrec")
+    for case in json.loads((FIXTURES / f"{kind}-1.json").read_text()):
+        assert lists(model.recommend(k=3, explain=True, **case["request"])) == case["lists"]

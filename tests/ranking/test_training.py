@@ -1,0 +1,157 @@
+"""What training learns, and what it must never see."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graphrec.errors import InputError, PathError
+from graphrec.paths.parse import parse
+from graphrec.paths.pathsim import pathsim
+from graphrec.paths.sparse import count
+from graphrec.paths.terms import Relation
+from graphrec.ranking import cases, cuts
+from graphrec.ranking.network import Network
+from graphrec.ranking.query import Query
+from graphrec.ranking.rows import Rows, strongest
+from graphrec.ranking.signals.likeness import Likeness
+from graphrec.ranking.signals.walk import Walk
+from graphrec.ranking.training import fit
+from tests.ranking.cities import QUICK, lists, loyal_customers, snapshot_of, visits
+
+BRAND = Relation("brand", "P", "Brand")
+
+
+def test_the_model_beats_popularity_and_the_simple_path(model):
+    figures = model.report["validation"]
+    assert figures["recall"] > figures["simple"] > figures["popularity"]
+
+
+def test_dropped_signals_are_not_counted(model):
+    weights = model.weights()
+    assert weights.groupby("ranker")["importance"].sum().tolist() == pytest.approx([1, 1, 1])
+    engine = model.trained.engine
+    rankers = (engine.new_places, engine.next_new, engine.next_any, *engine.rules.values())
+    voters = {voter.name for ranker in rankers for voter in ranker.voters} | engine.rules.keys()
+    unused = set(weights["signal"]) - set(weights["signal"][weights["kept"]]) - voters
+    assert unused
+    assert not unused & engine.signals.keys()
+
+
+@pytest.mark.parametrize(("kind", "fixture"), [("path-fm", "model"), ("latent-fm", "latent_model")])
+def test_row_order_and_threads_change_nothing(kind, fixture, request, city, monkeypatch):
+    first = request.getfixturevalue(fixture)
+    monkeypatch.setenv("GRAPHREC_THREADS", "3")
+    shuffled = (frame.sample(frac=1, random_state=1) for frame in city)
+    second = fit(snapshot_of(*shuffled), **first.report["settings"])
+    assert second.report["model"] == kind
+    for options in ({}, {"at": "2024-06-01 12:00", "revisits": True}):
+        monkeypatch.setenv("GRAPHREC_THREADS", "1")
+        pd.testing.assert_frame_equal(
+            first.recommend(all=True, **options),
+            second.recommend(all=True, **options),
+            check_exact=True,
+        )
+
+
+def test_a_tiny_graph_serves_the_simple_path():
+    model = fit(snapshot_of(visits("ann a b", "bo a b c", "cy d")))
+    assert model.report["validation"] is None
+    assert "friends" in model.report["absent"]
+    table = model.recommend("ann", explain=True)
+    assert table["poi"].tolist() == ["c", "d"]
+    assert next(iter(table["shares"][0])) == "co-visit walk"
+
+
+def test_discovery_finds_a_planted_brand_loyalty():
+    checkins, brands = loyal_customers()
+    held = checkins.groupby("user").tail(1)
+    snapshot = snapshot_of(checkins.drop(held.index), links={BRAND: brands})
+
+    def recall(model):
+        return len(model.recommend(all=True).merge(held)) / len(held)
+
+    plain, found = fit(snapshot, **QUICK), fit(snapshot, discover=True, **QUICK)
+    assert found.weights()["signal"][0] == "U-P-Brand-P"
+    assert recall(found) > recall(plain) + 0.15
+    assert recall(fit(snapshot, paths=["U-P-Brand-P"], **QUICK)) > recall(plain) + 0.15
+    assert found.recommend("0", 1, reasons=True)["reason"][0].startswith("The same brand as")
+
+
+def test_bad_settings_are_explained(model):
+    with pytest.raises(InputError, match=r"no setting candidate\. Choose from.*candidates"):
+        fit(model.snapshot, candidate=5)
+    with pytest.raises(PathError, match="from a user to a place"):
+        fit(model.snapshot, paths=["U-P-U"])
+
+
+def test_a_cut_ends_before_what_it_holds_out(model):
+    visits = model.snapshot.visits
+    windows = cuts.in_time(visits, 12)
+    assert np.sum([cut.held for cut in windows], axis=0).max() == 1
+    for cut in windows:
+        assert visits.instant[cut.earlier].max() < visits.instant[cut.held].min()
+    pair = visits.user * 10_000 + visits.poi
+    for cut in cuts.at_random(visits, 5, seed=0):
+        assert not set(pair[cut.earlier]) & set(pair[cut.held])
+
+
+def test_a_case_sees_only_strictly_earlier_visits(model):
+    visits = model.snapshot.visits
+    by_day = replace(visits, instant=visits.instant // 86_400 * 86_400)
+    snapshot = replace(model.snapshot, visits=by_day)
+    wanted = np.ones(len(visits), dtype=bool)
+    asked = cases.next_visits(Network(snapshot), Query.everyone(snapshot), wanted, 500)
+    query = asked.query(np.arange(len(asked)))
+    timed = query.context.instant > 0
+    assert timed.sum() > 400
+    assert (query.last_instant < query.context.instant)[timed].all()
+
+
+@pytest.mark.parametrize(
+    ("head", "tail"),
+    [("U-P-U", None), ("U-[slot=t]-P-[slot=t]-U", None), ("U-P-C-P-U", None), (None, "P-C-P")],
+)
+def test_signals_are_pathsim_times_the_remaining_hop(head, tail):
+    random = np.random.default_rng(0)
+    checkins = pd.DataFrame(random.integers(12, size=(70, 2)), columns=["user", "poi"]).astype(str)
+    checkins = checkins.drop_duplicates()
+    checkins["time"] = np.datetime64("2024-01-01T00") + random.integers(168, size=len(checkins))
+    pois = pd.DataFrame({"poi": [*map(str, range(12))], "category": ["a|b", "b", "c"] * 4})
+    snapshot = snapshot_of(checkins, pois)
+
+    def path(text):
+        return parse(text, snapshot.relations, snapshot.values)
+
+    been, similar = (
+        count(snapshot, path("U-P")).toarray(),
+        pathsim(count(snapshot, path(head or tail))).toarray(),
+    )
+    if head:
+        np.fill_diagonal(similar, 0)
+        signal, expected = Walk.count(Network(snapshot), path(f"{head}-P"), "log"), similar @ been
+    else:
+        signal, expected = Likeness.count(Network(snapshot), path(f"U-{tail}")), been @ similar
+    if head == "U-P-C-P-U":
+        assert expected.max() > 1
+    users, places = np.indices(been.shape).reshape(2, -1)
+    found = signal.features(
+        Query.everyone(snapshot), Rows.grouped(users, places, places, len(been))
+    )
+    assert found[0] == pytest.approx(expected.ravel(), rel=1e-4)
+
+
+def test_a_hub_keeps_its_strongest_links_and_a_fair_sample_of_ties():
+    values = np.ones(1000)
+    values[[3, 500]] = 2
+    kept = strongest(Rows.grouped(np.zeros(1000), np.arange(1000), values, 1), 100).columns
+    assert len(kept) == 100
+    assert {3, 500} <= set(kept)
+    assert 40 <= (kept < 500).sum() <= 60
+
+
+def test_a_very_long_history_is_cut_for_scoring_but_never_listed():
+    places = [f"p{number}" for number in range(700)]
+    model = fit(snapshot_of(visits(f"ann {' '.join(places[:690])}", f"bo {' '.join(places[5:])}")))
+    assert sorted(lists(model.recommend("ann", 50))["ann"]) == places[690:]
