@@ -26,7 +26,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
         lifespan=_watching,
-        exception_handlers=dict.fromkeys(failures.HANDLED, failures.handle),
+        exception_handlers=failures.HANDLERS,
         max_body_size=MAX_BODY,
         telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
     )

@@ -13,13 +13,14 @@ from xstatic.pkg import leaflet
 
 from graphrec.arrays import Ints
 from graphrec.demo.mark import is_synthetic
+from graphrec.inputs import read_time
 from graphrec.paths.terms import CATEGORY
 from graphrec.ranking.model import Model
 from graphrec.service import requests
 from graphrec.service.api import Served
 from graphrec.service.replies import as_json, records
 from graphrec.service.settings import Settings
-from graphrec.snapshot import NO_TIME
+from graphrec.snapshot import NO_TIME, Visits
 
 MATCHES = 12
 MOST_VISITED = 2000
@@ -73,8 +74,12 @@ async def users(backend: Served, text: Annotated[str, Query(max_length=1000)] = 
 
 
 @questions.get("/visits")
-async def visits(user: requests.Text, backend: Served) -> Response:
-    return as_json(await backend.read(lambda model: _visited(model, user)))
+async def visits(
+    user: requests.Text, backend: Served, before: requests.Text | None = None
+) -> Response:
+    """`before` is a local time."""
+    end = read_time(before)[1] if before else np.iinfo(np.int64).max
+    return as_json(await backend.read(lambda model: _visited(model, user, end)))
 
 
 @questions.get("/places")
@@ -93,7 +98,7 @@ async def places(view: Annotated[_View, Query()], backend: Served) -> Response:
     return as_json(await backend.read(ask, slow=True))
 
 
-def _visited(model: Model, user: str) -> list[dict[str, Any]]:
+def _visited(model: Model, user: str, end: int) -> list[dict[str, Any]]:
     """A user's places, the latest first, with their visits and the local time of the last."""
     snapshot = model.snapshot
     if graph := model.graph:
@@ -101,14 +106,18 @@ def _visited(model: Model, user: str) -> list[dict[str, Any]]:
     else:
         row = snapshot.users.row(user)
         own = snapshot.visits.take(slice(*np.searchsorted(snapshot.visits.user, [row, row + 1])))
-    own = own.take(slice(None, None, -1))
+    own = own.take(np.flatnonzero(_local_times(own) < end)[::-1])
     _, first, counts = np.unique(own.poi, return_index=True, return_counts=True)
     order = np.argsort(first)[:MOST_VISITED]
     latest = own.take(first[order])
-    seconds = np.where(latest.clock == NO_TIME, latest.instant, latest.clock)
+    seconds = _local_times(latest)
     times = np.datetime_as_string(seconds.astype("datetime64[s]"), "m")
     last = np.where(seconds == NO_TIME, "", times)
     return records(_places(model, latest.poi).assign(visits=counts[order], last=last))
+
+
+def _local_times(visits: Visits) -> Ints:
+    return np.where(visits.clock == NO_TIME, visits.instant, visits.clock)
 
 
 def _places(model: Model, rows: Ints) -> pd.DataFrame:

@@ -43,13 +43,19 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"model": Problem, "description": meaning} for status, meaning in _STATUSES.values()
 }
-HANDLED = (GraphrecError, RequestValidationError)
 
 log = logging.getLogger("graphrec")
 
 
-async def handle(request: Request, error: Exception) -> JSONResponse:
+async def _handle(request: Request, error: Exception) -> JSONResponse:
     return refusal(error)
+
+
+async def _handle_wrong_method(request: Request, error: Exception) -> JSONResponse:
+    """The router would name only the first of a path's methods."""
+    methods = request.app.openapi()["paths"].get(request.url.path, ["get"])
+    allowed = ", ".join(methods).upper()
+    return JSONResponse({"detail": f"This address takes {allowed}."}, 405, {"Allow": allowed})
 
 
 def refusal(error: Exception) -> JSONResponse:
@@ -70,3 +76,10 @@ def _first_fault(error: RequestValidationError) -> str:
         return "The body is not JSON. Send JSON, with Content-Type: application/json."
     where = ".".join(map(str, fault["loc"][1:])) or "the request"
     return f"Cannot use {where}: {fault['msg'].removeprefix('Value error, ')}."
+
+
+HANDLERS: dict[Any, Any] = {
+    GraphrecError: _handle,
+    RequestValidationError: _handle,
+    405: _handle_wrong_method,
+}

@@ -1,9 +1,10 @@
 """What clients may send. Nothing here can name a file: lists and rows are all that pass."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from graphrec.inputs.values import MAX_CELL
 from graphrec.limits import MAX_K
@@ -65,6 +66,12 @@ class _ListOptions(Request):
 
 class OneList(_ListOptions):
     user: Id
+
+    @field_validator("at")
+    @classmethod
+    def _with_its_plus(cls, at: str | None) -> str | None:
+        """Typed into an address, the + of an offset arrives as a space."""
+        return at and re.sub(r"(\dT[\d:.]+) (\d\d(:?\d\d)?)$", r"\1+\2", at)
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:

@@ -3,6 +3,7 @@
 import logging
 import socket
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
@@ -24,22 +25,25 @@ DRAIN_SECONDS = 8  # Docker waits for 10
 log = logging.getLogger("graphrec")
 
 
-def serve(
-    settings: Settings,
+def serve(settings: Settings, **sources: Any) -> None:
+    """Serve until a signal comes. `sources` are those of `open_backend`."""
+    with listen(settings) as listener:
+        server = new_server(open_backend(**sources), settings)
+        log.info("Serving at %s, with the API's docs at /docs", url_of(listener))
+        server.run([listener])
+
+
+def open_backend(
     *,
     env_file: str | Path | None = None,
     mapping: str | Path | None = None,
     home: str | Path | None = None,
     progress: Progress = SILENT,
-) -> None:
-    """Serve the home's latest model until a signal comes. The arguments are `connect`'s."""
+) -> Backend:
+    """The home's latest model, and the graph if it answers. The arguments are `connect`'s."""
     folder, schema = find_home(home, create=False), Schema.read(mapping)
     store.current(folder)  # without a model, there is no reason to start a database
-    with listen(settings) as listener:
-        backend = Backend(folder, schema, _database(env_file, schema, folder, progress))
-        server = new_server(backend, settings)
-        log.info("Serving at %s, with the API's docs at /docs", url_of(listener))
-        server.run([listener])
+    return Backend(folder, schema, _database(env_file, schema, folder, progress))
 
 
 def new_server(backend: Backend, settings: Settings) -> uvicorn.Server:

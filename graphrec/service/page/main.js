@@ -52,7 +52,7 @@ async function fetchAnswer() {
   asked.revisits = byId("revisits").checked;
   const [list, visits] = await Promise.all([
     get("recommend", { ...asked, explain: true }),
-    get("explorer/visits", { user: asked.user }),
+    get("explorer/visits", { user: asked.user, before: asked.at }),
   ]);
   if (list.model !== about.id) showAbout(await get("explorer/about"));
   return { asked, list, visits: visits.rows };
@@ -67,7 +67,7 @@ function showAnswer({ asked, list, visits }) {
   const [lat, lon] = asked.near.split(",").map(parseFloat);
   map.showPosition(Number.isFinite(lat + lon) ? { lat, lon } : null);
   showVisits(visits);
-  if (asked.user !== framedUser) map.frame(list.rows, visits);
+  if (asked.user !== framedUser || !map.shows(list.rows)) map.frame(list.rows, visits);
   framedUser = asked.user;
   showList(list.rows);
 }

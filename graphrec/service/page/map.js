@@ -2,10 +2,13 @@
 
 import { counted, html, nameOf } from "./dom.js";
 
-const LANDMARKS = 4;
+const LANDMARKS = 8;
+const SIDES = ["right", "left", "below", "above"];
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 const located = (places) => places.filter((place) => place.lat !== null);
 const label = (text) => html("span", {}, text); // Leaflet reads a string as markup
+const overlap = (a, b) =>
+  a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
 export class PlaceMap {
   #map;
@@ -19,7 +22,7 @@ export class PlaceMap {
     this.onChoice = onChoice;
     map.createPane("backdrop").style.zIndex = 300;
     this.backdrop = L.canvas({ pane: "backdrop" });
-    const groups = ["others", "visits", "links", "list", "position"];
+    const groups = ["others", "visits", "names", "links", "list", "position"];
     this.#layers = Object.fromEntries(groups.map((name) => [name, L.layerGroup().addTo(map)]));
     const Grid = L.GridLayer.extend({ createTile: () => html("div", { class: "graticule" }) });
     (tiles ? L.tileLayer(tiles, { opacity: 0.6 }) : new Grid({ tileSize: 64 })).addTo(map);
@@ -28,6 +31,7 @@ export class PlaceMap {
     map.on("moveend", () => {
       const [west, south, east, north] = map.getBounds().pad(0.3).toBBoxString().split(",");
       onView({ south, north, west, east });
+      this.#placeNames();
     });
   }
 
@@ -41,15 +45,17 @@ export class PlaceMap {
     const often = located(places).toSorted((a, b) => b.visits - a.visits);
     const style = { color: "#fff", weight: 1, fillColor: colour("visited"), fillOpacity: 0.75 };
     this.#points = new Map(often.map((place) => [place.poi, place]));
-    this.#fill("visits", often, (place, index) => {
-      const radius = Math.min(3 + 1.6 * Math.sqrt(place.visits), 13);
-      const marker = L.circleMarker(place, { ...style, radius, className: "visit" });
-      if (index >= LANDMARKS) {
-        return marker.bindTooltip(label(`${nameOf(place)}, ${counted(place.visits, "visit")}`));
-      }
-      const lasting = { permanent: true, direction: "right", className: "landmark" };
-      const under = { pane: "shadowPane", offset: [radius - 3, 0] };
-      return marker.bindTooltip(label(nameOf(place)), { ...lasting, ...under });
+    const radius = (place) => Math.min(3 + 1.6 * Math.sqrt(place.visits), 13);
+    this.#fill("visits", often, (place) =>
+      L.circleMarker(place, { ...style, radius: radius(place), className: "visit" }).bindTooltip(
+        label(`${nameOf(place)}, ${counted(place.visits, "visit")}`),
+      ),
+    );
+    this.#fill("names", often.slice(0, LANDMARKS), (place) => {
+      const name = html("span", { class: "landmark" }, nameOf(place));
+      name.style.setProperty("--gap", `${radius(place) + 3}px`);
+      const icon = L.divIcon({ html: name, className: "", iconSize: [0, 0] });
+      return L.marker(place, { icon, pane: "shadowPane", interactive: false, keyboard: false });
     });
   }
 
@@ -62,6 +68,7 @@ export class PlaceMap {
       this.#pins.set(row, { pin, marker });
       return marker.bindTooltip(label(nameOf(row)), { direction: "top", offset: [0, -12] });
     });
+    this.#placeNames();
   }
 
   showPosition(position) {
@@ -93,6 +100,26 @@ export class PlaceMap {
     );
     const shown = [...listed, ...byDistance.slice(0, Math.ceil(0.8 * byDistance.length))];
     this.#map.fitBounds(L.latLngBounds(shown), { padding: [36, 36], maxZoom: 16, animate: false });
+  }
+
+  /** Whether any of the places is in view. */
+  shows(places) {
+    return located(places).some((place) => this.#map.getBounds().contains(place));
+  }
+
+  /** Put each name on a free side of its place, or hide it. */
+  #placeNames() {
+    const all = (selector) => [...this.#map.getContainer().querySelectorAll(selector)];
+    const taken = all(".pin, .here").map((marker) => marker.getBoundingClientRect());
+    for (const name of all(".landmark")) {
+      const side = SIDES.find((side) => {
+        name.dataset.side = side;
+        const own = name.getBoundingClientRect();
+        return !taken.some((other) => overlap(own, other));
+      });
+      name.dataset.side = side ?? "none";
+      if (side) taken.push(name.getBoundingClientRect());
+    }
   }
 
   #fill(name, places, draw) {

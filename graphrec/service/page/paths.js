@@ -2,7 +2,7 @@
 
 import { html, svg } from "./dom.js";
 
-const WIDTH = 660, MARGIN = 104, ROW = 30, LANE_TITLE = 10, GAP = 5;
+const WIDTH = 730, MARGIN = 140, END = 100, ROW = 30, LANE_TITLE = 10, GAP = 5;
 const KINDS = { U: "user", P: "place" };
 
 export function drawPaths(instances) {
@@ -16,9 +16,9 @@ export function drawPaths(instances) {
     lanes.push({ path, top, height, chains: placed(chains, top + LANE_TITLE) });
     top += height + GAP;
   }
-  const [{ names }] = instances, y = (top - GAP) / 2, room = MARGIN - 10;
-  const user = { x: MARGIN / 2 - 4, y, name: names[0], kind: "user end", room, radius: 9 };
-  const place = { ...user, x: WIDTH - user.x, name: names.at(-1), kind: "target end" };
+  const [{ names }] = instances, y = (top - GAP) / 2;
+  const user = { x: END, y, name: names[0], kind: "user", side: -1 };
+  const place = { x: WIDTH - END, y, name: names.at(-1), kind: "target", side: 1 };
   const chains = lanes.flatMap((lane) => lane.chains);
   return svg(
     "svg",
@@ -30,7 +30,8 @@ export function drawPaths(instances) {
     ...lanes.map(({ path, top }) =>
       svg("text", { class: "path-name", x: MARGIN + 7, y: top + 12 }, path),
     ),
-    ...[user, ...new Set(chains.flat()), place].map(drawNode),
+    ...[...new Set(chains.flat())].map(drawNode),
+    ...[user, place].map(drawEnd),
   );
 }
 
@@ -42,7 +43,7 @@ function placed(instances, top) {
     return ids.slice(1, -1).map((id, step) => {
       const key = `${step} ${id}`, kind = KINDS[types[step + 1]] ?? "";
       const x = MARGIN + room * (step + 0.5);
-      const node = nodes.get(key) ?? { x, y, room, kind, name: names[step + 1], radius: 5.5 };
+      const node = nodes.get(key) ?? { x, y, room, kind, name: names[step + 1] };
       node.y = (node.y + y) / 2;
       nodes.set(key, node);
       return node;
@@ -60,14 +61,27 @@ function edges(user, chain, place) {
   return svg("path", { d: `M${user.x} ${user.y}${curves.join("")}` });
 }
 
-function drawNode({ x, y, name, kind, room, radius }) {
-  const letters = [...name], fits = Math.floor(room / 6.6);
-  const text = letters.length > fits ? `${letters.slice(0, fits - 1).join("")}…` : name;
-  return svg(
-    "g",
-    { class: `node ${kind}` },
-    svg("title", {}, name),
-    svg("circle", { cx: x, cy: y, r: radius }),
-    svg("text", { x, y: y + radius + 11 }, text),
-  );
+function drawNode({ x, y, name, kind, room }) {
+  return node(x, y, 5.5, kind, name, [svg("text", { x, y: y + 16 }, shortened(name, room))]);
+}
+
+/** The user or the place, with its name on the outer side, in up to three lines. */
+function drawEnd({ x, y, name, kind, side }) {
+  const lines = name.match(/\S.{0,10}(?=\s|$)|\S+/gu) ?? [];
+  lines.push(...(lines.length > 3 ? [lines.splice(2).join(" ")] : []));
+  const texts = lines.map((line, index) => {
+    const at = { x: x + 14 * side, y: y + 4 + 13 * (index - (lines.length - 1) / 2) };
+    return svg("text", at, shortened(line, END - 20));
+  });
+  return node(x, y, 9, `${kind} end`, name, texts);
+}
+
+function node(cx, cy, r, kind, name, texts) {
+  const circle = svg("circle", { cx, cy, r });
+  return svg("g", { class: `node ${kind}` }, svg("title", {}, name), circle, ...texts);
+}
+
+function shortened(text, room) {
+  const letters = [...text], fits = Math.floor(room / 6.6);
+  return letters.length > fits ? `${letters.slice(0, fits - 1).join("")}…` : text;
 }
