@@ -1,0 +1,113 @@
+"""Time lists from Python and over HTTP, beside collaborative filtering in Cypher.
+
+    python -m benchmarks.service DATA_FOLDER/foursquare-saopaulo
+
+Both sides read the same server, for the same users, after a pass over them to warm up. graphrec
+reads each history live. The query's time for all users is scaled from the sample's mean.
+"""
+
+import argparse
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+
+import graphrec
+from benchmarks.service_client import Client, latency, loaded, serving
+
+COLLABORATIVE_FILTERING = """
+MATCH (me:User {id: $user})-[:CHECKED_IN]->(place:POI)
+WITH me, collect(DISTINCT place) AS mine
+CALL (me, mine) {
+  UNWIND mine AS place
+  MATCH (place)<-[:CHECKED_IN]-(peer) WHERE peer <> me
+  WITH DISTINCT peer
+  MATCH (peer)-[:CHECKED_IN]->(other)
+  WITH DISTINCT peer, other
+  RETURN other, count(*) AS peers
+}
+WITH other, peers WHERE NOT other IN mine
+RETURN other.id AS poi, peers ORDER BY peers DESC, poi LIMIT 10
+"""
+
+
+def timed(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def each(work, users):
+    """The seconds for each user, on a second pass."""
+    for user in users:
+        work(user)
+    return np.array([timed(work, user) for user in users])
+
+
+def one_user(graph, model, users):
+    """Returns the query's mean seconds."""
+    usual = each(lambda user: graph.runner.read(COLLABORATIVE_FILTERING, user=user), users)
+    print(f"{'collaborative filtering':26}{latency(usual)}")
+    questions = {"recommend": {}, "  with reasons": {"reasons": True}}
+    if model.report["data"]["timed_visits"]:
+        questions["  here and now"] = {"at": "now", "revisits": True}
+    for name, options in questions.items():
+        ours = each(lambda user, options=options: model.recommend(user, **options), users)
+        median, slowest = np.quantile(usual, [0.5, 0.99]) / np.quantile(ours, [0.5, 0.99])
+        print(f"{name:26}{latency(ours)}   {median:.1f} and {slowest:.1f} times")
+    return usual.mean()
+
+
+def all_users(model, usual_each):
+    users = np.count_nonzero(~model.opted_out)
+    ours = np.median([timed(lambda: model.recommend(all=True)) for _ in range(4)][1:])
+    usual = usual_each * users
+    print(
+        f"top 10 for {users:,} users    graphrec {ours:.2f} s   the query {usual:.1f} s   "
+        f"{usual / ours:.1f} times"
+    )
+
+
+def over_http(port, users, clients, seconds):
+    """Each client sends its next request as soon as it has an answer."""
+
+    def ask(client, user):
+        status, body = client.get("/recommend", user=user)
+        assert status == 200 and not body["degraded"], body
+
+    def run(own):
+        times, asked = [], cycle(own)
+        with closing(Client(port)) as client:
+            while time.perf_counter() < start + seconds:
+                times.append(timed(ask, client, next(asked)))
+        return times
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        times = np.concatenate(list(pool.map(run, np.array_split(users, clients))))
+    return f"{latency(times)}   {len(times) / (time.perf_counter() - start):.0f} requests a second"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--users", type=int, default=500, help="the size of the sample")
+    parser.add_argument("--seconds", type=float, default=10, help="for each number of clients")
+    options = parser.parse_args()
+    with loaded(options.folder) as (graph, _):
+        model = graphrec.train(graph)
+        active = model.users.values[np.unique(model.snapshot.visits.user)]
+        users = np.random.default_rng(0).permutation(active)[: options.users].tolist()
+        all_users(model, one_user(graph, model, users))
+        with serving(graph.home) as port:
+            over_http(port, users, 1, options.seconds / 2)
+            for clients in (1, 4, 16):
+                print(f"{f'HTTP, {clients} at once':26}", end="")
+                print(over_http(port, users, clients, options.seconds))
+
+
+if __name__ == "__main__":
+    main()
