@@ -23,7 +23,7 @@ SMALL_SERVER = ServerOptions(
     heap="768m",
     page_cache="128m",
     settings={"db.memory.transaction.max": TRANSACTION_CAP},
-    java_options=["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"],  # best for a short life
+    java_options=["-XX:TieredStopAtLevel=1"],  # best for a short life
 )
 
 

@@ -1,6 +1,8 @@
 """load, publish, unpublish, forget and doctor, as a user types them."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -59,6 +61,10 @@ def test_a_night_of_publishing(server_env, graph, runner):
     assert set(stored) == set(served.itertuples(index=False, name=None))
     assert "0 lists replaced" in run("publish", "-k", 3).stderr
     assert model.id in run("doctor").stdout
+    for page in ("neo4j.md", "publishing.md"):
+        text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+        queries = re.findall(r"```cypher\n(.*?)```", text, re.DOTALL)
+        assert min(len(graph.query(query)) for query in queries) > 0
 
     run("unpublish")
     assert dump(runner) == loaded
