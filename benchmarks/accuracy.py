@@ -35,22 +35,29 @@ def rows(names, *settings):
 GRIDS = {
     "popularity": [{}],
     "rp3beta": grid(alpha=(0.3, 0.6, 1.0), beta=(0.0, 0.2, 0.4), neighbours=(100, 500)),
-    "ease": grid(penalty=(100, 300, 1000, 3000)),
+    "ease": grid(penalty=(30, 100, 300, 1000, 3000, 10_000)),
     "als": rows(
         "factors alpha penalty",
         *((32, 8, 150), (64, 4, 60), (128, 4, 150), (128, 8, 60), (128, 16, 150)),
         *((128, 32, 400), (512, 8, 60), (512, 16, 150)),
     ),
-    "lightfm": rows("components epochs penalty", (32, 10, 1e-4), (64, 20, 1e-5), (64, 20, 1e-4)),
+    "lightfm": rows(
+        "components epochs penalty",
+        (32, 10, 1e-4),
+        (64, 20, 1e-5),
+        (64, 20, 1e-4),
+        (32, 10, 1e-3),
+        (64, 8, 1e-6),
+    ),
     "gds-node-similarity": [
         *grid(metric=["JACCARD"], weight=[None], neighbours=(300, 100, 50, 20)),
         *grid(metric=["COSINE"], weight=["weight"], neighbours=(300, 100, 50, 20)),
     ],
     "gds-fastrp": grid(
-        dimension=[512],
+        dimension=[256],
         iterations=([1, 0, 1], [0, 1]),
         normalization=[-0.5],
-        neighbours=(100, 50, 20),
+        neighbours=(300, 100, 50, 20),
     ),
 }
 

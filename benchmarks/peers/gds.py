@@ -30,9 +30,11 @@ CALL gds.fastRP.mutate('visits', {
     normalizationStrength: $normalization, relationshipWeightProperty: 'weight', randomSeed: 0,
     concurrency: $threads})
 """
+# At kNN's own sample rate, each round for 300 neighbours costs more than comparing all users.
 _KNN = """
 CALL gds.knn.write('visits', {
     nodeLabels: ['User'], nodeProperties: {vector: 'COSINE'}, topK: $neighbours,
+    sampleRate: CASE WHEN $neighbours > 40 THEN 20.0 / $neighbours ELSE 0.5 END,
     writeRelationshipType: 'SIMILAR', writeProperty: 'score', concurrency: $threads})
 """
 _NODE_SIMILARITY = """
@@ -43,12 +45,13 @@ CALL gds.nodeSimilarity.write('visits', {
 _LISTS = """
 UNWIND $users AS row
 MATCH (user:User {row: row})
-CALL (user) {
+WITH row, user, COLLECT { MATCH (user)-[:VISITED]->(poi) RETURN poi } AS seen
+CALL (user, seen) {
     MATCH (user)-[similar:SIMILAR]->(peer)
-    WITH user, similar, peer ORDER BY similar.score DESC, peer.row LIMIT $neighbours
+    WITH similar, peer ORDER BY similar.score DESC, peer.row LIMIT $neighbours
     MATCH (peer)-[:VISITED]->(poi)
-    WITH user, poi, sum(similar.score) AS score
-    WHERE NOT (user)-[:VISITED]->(poi)
+    WITH poi, sum(similar.score) AS score
+    WHERE NOT poi IN seen
     WITH poi ORDER BY score DESC, poi.row LIMIT $k
     RETURN collect(poi.row) AS pois
 }
