@@ -22,6 +22,7 @@ from graphrec.limits import checked_k
 MODEL_FILE = "forecaster.zip"
 _EPOCH = date(1970, 1, 1)
 _TEST_DAYS = 7
+_FEW_POSITIVES = 100
 
 
 def forecast(
@@ -60,16 +61,18 @@ def forecast(
     number = _next_day(history) if number is None else number
     if model is None:
         lessons = lessons_before(history, number, settings, seed, progress)
+        if (positives := lessons.training.bought.sum()) < _FEW_POSITIVES:
+            progress.note(f"Positive examples to learn from: only {positives}. Expect little.")
         model = Forecaster.fit(lessons, seed, progress)
         model.save(file)
     pairs = model.predict(history, number, k, progress)
-    progress.note(f"Listed {len(pairs):,} pairs for {date_text(number)}.")
+    progress.note(f"Pairs listed for {date_text(number)}: {len(pairs):,}.")
     if (last := _next_day(history, number) - 1) < number - 1:
         progress.note(f"The data before it ends on {date_text(last)}, so this forecast is weaker.")
     if publish:
         dated = pairs.assign(day=date.fromisoformat(date_text(number)))
         counts = publish_forecast(graph, dated, model.id, of_visits=history.log.of_places)
-        progress.note(f"Published {counts.relationships:,} relationships.")
+        progress.note(f"Relationships published: {counts.relationships:,}.")
     return pairs
 
 

@@ -14,7 +14,7 @@ from graphrec.graph.census import Census, Indexes, take_census
 from graphrec.graph.checks import check_event_mapping
 from graphrec.graph.cypher import template
 from graphrec.graph.marks import check_finished, read_marks
-from graphrec.graph.pull import PAGE_LINKS
+from graphrec.graph.paging import PAGE_LINKS
 from graphrec.graph.reader import GraphReader
 from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import EventHop, Item, as_text, value_of
