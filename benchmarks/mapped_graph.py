@@ -2,8 +2,8 @@
 
     python -m benchmarks.mapped_graph DATA_FOLDER/foursquare-nyc
 
-The platform's graph is written by plain Cypher, with review nodes, integer ids, times as text and
-no index. `init` maps it, and a dump shows that reading leaves it unchanged.
+The platform's graph is written by plain Cypher, with review nodes, integer user ids, times as text
+and no index. `init` maps it, and a dump shows that reading leaves it unchanged.
 """
 
 import argparse
@@ -23,13 +23,13 @@ from tests.paths.worlds import assert_same, everything
 PEERS = ("U-P-U", "U-[slot=t]-P-[slot=t]-U")
 WRITES = {
     "users": "CREATE (:Customer {customerNo: toInteger(row)})",
-    "pois": """CREATE (:Business {businessId: toInteger(row.poi), latitude: row.lat,
+    "pois": """CREATE (:Business {businessId: row.poi, latitude: row.lat,
         longitude: row.lon, categories: split(row.category, '|')})""",
     "friends": """MATCH (a:Customer {customerNo: toInteger(row.user)})
         MATCH (b:Customer {customerNo: toInteger(row.friend)})
         CREATE (a)-[:KNOWS]->(b), (b)-[:KNOWS]->(a)""",
     "train": """MATCH (c:Customer {customerNo: toInteger(row.user)})
-        MATCH (b:Business {businessId: toInteger(row.poi)})
+        MATCH (b:Business {businessId: row.poi})
         CREATE (c)-[:WROTE]->(:Review {postedAt: row.time})-[:REVIEWS]->(b)""",
 }
 

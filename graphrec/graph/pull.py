@@ -1,50 +1,26 @@
 """Pull the graph into a Snapshot: list the nodes, then read their links in pages, side by side."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from itertools import chain, compress
-from typing import Any
+from collections.abc import Collection, Mapping
+from itertools import compress
 
-import numpy as np
-import pandas as pd
-
-from graphrec.graph.census import Census, Indexes, pages, take_census
-from graphrec.graph.checks import reading_times
+from graphrec.graph.census import Census, Indexes, take_census
 from graphrec.graph.cypher import template
-from graphrec.graph.runner import MemoryCapError, Runner
+from graphrec.graph.paging import PAGE_LINKS, Pager, Reading, size_of
+from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.slots import slot_table
 from graphrec.graph.snapshots import Columns, build_snapshot, category_links, make_places
 from graphrec.graph.step_rows import VISIT_COLUMNS, hops_of, step_rows, value_names, visit_rows
-from graphrec.ids import UNKNOWN, Ids
+from graphrec.ids import Ids
+from graphrec.inputs.tables import TimeKind
 from graphrec.parallel import side_by_side
 from graphrec.paths.derived import FROM_VISITS
 from graphrec.paths.terms import ACTIVE, BUSY, NEXT, POI, USER, VISIT, MetaPath, Relation, Step
 from graphrec.progress import Progress
 from graphrec.snapshot import Snapshot
 
-PAGE_LINKS = 50_000
-
-_DTYPES = {
-    "kind": np.int8,
-    "seconds": np.int64,
-    "offset": np.int32,
-    "count": np.float64,
-    "weight": np.float64,
-    "liked": bool,
-}
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """How to read one relation, a page at a time."""
-
-    relation: Relation
-    query: str
-    numbers: tuple[str, ...]
-    attributes: tuple[str, ...]
-    parameters: Mapping[str, object]
+__all__ = ["PAGE_LINKS", "Pull"]
 
 
 class Pull:
@@ -89,7 +65,7 @@ class Pull:
 
         def listed(kind: str) -> Census:
             facts = self._facts(kind) | {
-                _size_of(relation): " + ".join(
+                size_of(relation): " + ".join(
                     hop.degree("node") for hop in hops_of(self.schema, relation)
                 )
                 for relation in relations
@@ -129,13 +105,13 @@ class Pull:
     def _pois(self) -> Columns:
         return {"poi": self.census[POI].ids} | self.census[POI].facts
 
-    def _visits(self) -> _Reading:
+    def _visits(self) -> Reading:
         visit = self.schema.visit()
         blanks = self._blanks(visit, VISIT_COLUMNS, visit.attributes[1:])
         query = template("read/visits", rows=visit_rows(self.schema), **blanks)
-        return _Reading(visit, query, tuple(VISIT_COLUMNS), visit.attributes[1:], {})
+        return Reading(visit, query, tuple(VISIT_COLUMNS), visit.attributes[1:], {})
 
-    def _counts(self, relation: Relation, with_slot: bool = False) -> _Reading:
+    def _counts(self, relation: Relation, with_slot: bool = False) -> Reading:
         attributes = tuple(name for name in relation.attributes if with_slot or name != "slot")
         numbers = {"count" if relation.name == VISIT.name else "weight": "weight"}
         query = template(
@@ -145,7 +121,7 @@ class Pull:
             **self._blanks(relation, numbers, attributes),
         )
         parameters = self.slot_parameters() if with_slot else {}
-        return _Reading(relation, query, tuple(numbers), attributes, parameters)
+        return Reading(relation, query, tuple(numbers), attributes, parameters)
 
     def _blanks(
         self, relation: Relation, numbers: Mapping[str, str], attributes: tuple[str, ...]
@@ -160,8 +136,9 @@ class Pull:
             "columns": ", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
         }
 
-    def _snapshot(self, readings: list[_Reading]) -> Snapshot:
-        tables, visit = self._read(readings), self.schema.visit()
+    def _snapshot(self, readings: list[Reading]) -> Snapshot:
+        tables = Pager(self.runner, self.schema, self.census, self.progress).read(readings)
+        visit = self.schema.visit()
         visits = dict(
             tables.pop(visit, {name: [] for name in ("source", "target", *visit.attributes)})
         )
@@ -169,7 +146,7 @@ class Pull:
         pois, users = self._pois(), self.census[USER]
         if "names" in pois:
             tables |= category_links(pois["poi"], pois["names"])
-        return build_snapshot(
+        snapshot = build_snapshot(
             visits,
             pois,
             links=tables,
@@ -180,65 +157,16 @@ class Pull:
             timezone=self.schema.timezone,
             database=self.runner.database_id,
         )
-
-    def _read(self, readings: list[_Reading]) -> dict[Relation, Columns]:
-        jobs = [
-            (reading, rows)
-            for reading in readings
-            for rows in pages(self._sizes(reading), PAGE_LINKS)
-        ]
-        total = sum(sum(self._sizes(reading)) for reading in readings)
-        with self.progress.task("Reading the graph", total) as advance:
-            results = side_by_side(lambda job: self._page(*job, advance), jobs)
-        tables: dict[Relation, Columns] = {}
-        for reading in readings:
-            relation = reading.relation
-            parts = [self._arrays(reading, None)]
-            parts += chain(
-                *(page for job, page in zip(jobs, results, strict=True) if job[0] is reading)
+        if "kind" in visits and _are_bare_utc(visits, snapshot):
+            self.progress.note(
+                "Some times are in UTC at places without coordinates, so their slots follow UTC. "
+                "Set `timezone` in graphrec.toml."
             )
-            table = {
-                name: np.concatenate([part.pop(name) for part in parts]) for name in [*parts[0]]
-            }
-            tables[relation] = table | {
-                "source": self.census[relation.source].named(table["source"]),
-                "target": self.census[relation.target].named(table["target"]),
-            }
-        return tables
-
-    def _sizes(self, reading: _Reading) -> Any:
-        return self.census[reading.relation.source].facts[_size_of(reading.relation)]
-
-    def _page(
-        self, reading: _Reading, rows: slice, advance: Callable[[int], None]
-    ) -> list[dict[str, Any]]:
-        page = self.census[reading.relation.source].page(rows)
-        try:
-            with reading_times(self.schema):
-                [record] = self.runner.read(reading.query, **page, **reading.parameters)
-        except MemoryCapError:
-            if (middle := (rows.start + rows.stop) // 2) == rows.start:
-                raise
-            halves = slice(rows.start, middle), slice(middle, rows.stop)
-            return [part for half in halves for part in self._page(reading, half, advance)]
-        advance(sum(self._sizes(reading)[rows]))
-        return [self._arrays(reading, record)]
-
-    def _arrays(self, reading: _Reading, lists: Any) -> dict[str, Any]:
-        """A page's lists as compact arrays. With no page, empty ones."""
-        names = ("source", "target", *reading.numbers, *reading.attributes)
-        given = dict(zip(names, lists or [[]] * len(names), strict=True))
-        arrays: dict[str, Any] = {
-            "source": self.census[reading.relation.source].rows(given["source"]),
-            "target": self.census[reading.relation.target].rows(given["target"]),
-        }
-        arrays |= {name: np.array(given[name], _DTYPES[name]) for name in reading.numbers}
-        for name in reading.attributes:
-            codes, texts = pd.factorize(np.array(given[name], dtype=object))
-            arrays[name] = np.where(texts == "", None, texts)[codes]  # one object for each value
-        known = (arrays["source"] != UNKNOWN) & (arrays["target"] != UNKNOWN)
-        return {name: array[known] for name, array in arrays.items()}
+        return snapshot
 
 
-def _size_of(relation: Relation) -> str:
-    return f"size of {relation.name}"
+def _are_bare_utc(visits: Columns, snapshot: Snapshot) -> bool:
+    """Whether the zoned times at places in no known zone all lack an offset of their own."""
+    unplaced = snapshot.places.zone[snapshot.pois.rows(visits["poi"].categories)] == ""
+    offsets = visits["offset"][(visits["kind"] == TimeKind.ZONED) & unplaced[visits["poi"].codes]]
+    return len(offsets) > 0 and not offsets.any()

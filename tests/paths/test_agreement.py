@@ -2,7 +2,6 @@
 
 import pytest
 
-from graphrec.graph import pull
 from graphrec.paths.pathsim import pathsim
 from graphrec.paths.shape import atomic, spell
 from graphrec.paths.sparse import count
@@ -103,7 +102,7 @@ def test_histories_equal_the_pull(case, monkeypatch):
 def test_small_pages_give_the_same_snapshot(case, monkeypatch):
     _, graph = case
     whole = graph.snapshot()
-    monkeypatch.setattr(pull, "PAGE_LINKS", 12)
+    monkeypatch.setattr("graphrec.graph.paging.PAGE_LINKS", 12)
     for most in (0, 2):  # nodes are streamed, or collected in parts
         monkeypatch.setattr("graphrec.graph.census.MOST_COLLECTED", most)
         assert_same(graph.snapshot(), whole)

@@ -198,6 +198,13 @@ def test_times_in_any_form_follow_the_mapped_zone_and_slots(runner, stored, inst
     assert graph.path_counts("U-[slot=late]-P")["u", "p"] == bool(slot)
 
 
+@pytest.mark.parametrize(("stored", "told"), [(NOON, True), ("2024-07-01T12:00+02:00", False)])
+def test_utc_with_no_zone_to_put_it_in_names_the_setting(runner, stored, told):
+    runner.write("CREATE (:User {id: 'u'})-[:CHECKED_IN {at: $at}]->(:POI {id: 'p'})", at=stored)
+    GraphReader(runner, Schema(), None).snapshot(progress := Notes())
+    assert any("`timezone`" in note for note in progress.notes) == told
+
+
 def test_a_time_that_is_no_time_names_the_property(runner):
     runner.write("CREATE (:User {id: 'u'})-[:CHECKED_IN {at: '07/01/2024'}]->(:POI {id: 'p'})")
     with pytest.raises(MappingError, match=r"'at'.*07/01/2024"):

@@ -1,0 +1,85 @@
+"""Neo4j plans every file in graphrec/cypher, as the product fills it in."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import neo4j
+import pandas as pd
+import pytest
+
+from graphrec.errors import MappingError
+from graphrec.graph.cypher import template
+from graphrec.graph.events import read_events
+from graphrec.graph.graph import Graph
+from graphrec.graph.marks import marked
+from graphrec.graph.runner import Runner
+from graphrec.graph.schema import Schema
+from tests.graph.stored import FixedLists, checkins
+
+FOLDER = Path(str(files("graphrec") / "cypher"))
+
+
+def tour(graph):
+    """Use every query once. One in a new file needs a line here."""
+    visits = checkins(("a", "x", "2024-01-01T12:00+02:00"), ("b", "x", "2024-01-01T13:00+02:00"))
+    events = pd.DataFrame(
+        {"user": ["a"], "item": "i", "behavior": "buy", "time": "2024-01-01 12:00"}
+    )
+    graph.load(visits, events=events)
+    graph.load(pois=pd.DataFrame({"poi": ["x", "y"], "lat": 40.7, "lon": -74.0}))
+    graph.load(pd.concat([visits, visits]), dry_run=True)
+    graph.load(pd.concat([visits, visits]))
+    with marked(graph.runner, "", owned=True, completes=[]):
+        graph.accept_unfinished()
+    graph.check_in("c", "y", "2024-01-02 12:00")
+    read_events(graph)
+    graph.histories(["a"], graph.snapshot())
+    graph.similar("a", "U-P-[near]-P-U")
+    graph.path_instances("a", path="U-P")
+    model = FixedLists(graph, {"a": ["y"], "b": ["y"]}, vectors={"x": [1, 0], "y": [0, 1]})
+    graph.publish(model, dry_run=True)
+    graph.publish(model, similar=True, vectors=True)
+    for file in (FOLDER / "analysts").iterdir():
+        graph.query(template(f"analysts/{file.stem}"), user="a", poi="y")
+    graph.forget("b")
+    graph.unpublish()
+    graph.runner.write("MATCH (mark:GraphrecLayout) DELETE mark")
+    graph.forget("c")
+    graph.propose_mapping()
+    mapping = "visits = { type = 'CHECKED_IN', attributes.times = 'count' }"
+    Graph(graph.runner, Schema.parse(mapping), graph.home).parse_path("U-[times=2]-P")
+    with pytest.raises(MappingError):
+        Graph(graph.runner, Schema.parse("poi.name = 'absent'"), graph.home).snapshot()
+
+
+def test_every_query_file_is_planned_and_none_is_deprecated(
+    server, bare_runner, graph, monkeypatch
+):
+    sent = {}
+
+    def recording(run):
+        def recorded(self, query, parameters=None, **more):
+            sent[query] = parameters
+            return run(self, query, parameters, **more)
+
+        return recorded
+
+    with monkeypatch.context() as patch:
+        patch.setattr("graphrec.graph.census.MOST_COLLECTED", 2)
+        for sender in (neo4j.Session, neo4j.Transaction):
+            patch.setattr(sender, "run", recording(sender.run))
+        Runner.open(server).close()
+        tour(graph)
+    comments = {
+        file: file.read_text(encoding="utf-8").partition("\n")[0]
+        for file in FOLDER.rglob("*.cypher")
+    }
+    assert all(comment.startswith("// ") for comment in comments.values())
+    unused = [file.name for file, comment in comments.items() if comment not in "".join(sent)]
+    assert not unused
+    driver = neo4j.GraphDatabase.driver(server.uri, auth=server.auth, telemetry_disabled=True)
+    with driver, driver.session(notifications_min_severity="WARNING") as session:
+        for query, parameters in sent.items():
+            statuses = session.run(f"EXPLAIN {query}", parameters).consume().gql_status_objects
+            deprecated = [it for it in statuses if it.raw_classification == "DEPRECATION"]
+            assert [it.status_description for it in deprecated] == [], query
