@@ -6,7 +6,7 @@ from itertools import compress
 
 from graphrec.graph.census import Census, Indexes, take_census
 from graphrec.graph.cypher import template
-from graphrec.graph.paging import PAGE_LINKS, Pager, Reading, size_of
+from graphrec.graph.paging import Pager, Reading, size_of
 from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.slots import slot_table
@@ -19,8 +19,6 @@ from graphrec.paths.derived import FROM_VISITS
 from graphrec.paths.terms import ACTIVE, BUSY, NEXT, POI, USER, VISIT, MetaPath, Relation, Step
 from graphrec.progress import Progress
 from graphrec.snapshot import Snapshot
-
-__all__ = ["PAGE_LINKS", "Pull"]
 
 
 class Pull:
