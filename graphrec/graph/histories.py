@@ -12,8 +12,9 @@ from graphrec.graph.cypher import template
 from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import Node, id_keys
+from graphrec.graph.schema_times import unpacked
 from graphrec.graph.snapshots import make_visits, value_codes
-from graphrec.graph.step_rows import VISIT_COLUMNS, value_names, visit_rows
+from graphrec.graph.step_rows import value_names, visit_columns, visit_rows
 from graphrec.ids import UNKNOWN
 from graphrec.parallel import side_by_side
 from graphrec.snapshot import Links, Snapshot, Visits
@@ -36,6 +37,7 @@ class Histories:
 
 def histories_query(schema: Schema) -> str:
     user, attributes = schema.user, value_names(schema.visit().attributes[1:])
+    visit = [schema.poi.text_id("there"), *visit_columns(schema).values(), *attributes]
     return template(
         "read/histories",
         here=user.pattern("here"),
@@ -43,7 +45,7 @@ def histories_query(schema: Schema) -> str:
         id=user.text_id("here"),
         opted_out=user.opted_out("here"),
         visits=visit_rows(schema),
-        visit=f"[{', '.join([schema.poi.text_id('there'), *VISIT_COLUMNS.values(), *attributes])}]",
+        visit=f"[{', '.join(visit)}]",
         friendship=schema.friends.pattern("(here)", "", user.pattern("friend")),
         friend=user.text_id("friend"),
     )
@@ -89,21 +91,20 @@ def _histories(records: list[Any], first: int, schema: Schema, like: Snapshot) -
         opted_out=np.array(
             [bool(record and record["opted_out"]) for record in records], dtype=bool
         ),
-        visits=_visits(visits, positions, schema.visit().attributes[1:], like),
+        visits=_visits(visits, positions, schema, like),
         friends=Links(_owners(positions, friends), friend, np.ones(len(friend))),
     )
 
 
-def _visits(
-    visits: list[list[Any]], positions: Ints, attributes: Sequence[str], like: Snapshot
-) -> Visits:
-    names = ("poi", *VISIT_COLUMNS, *attributes)
+def _visits(visits: list[list[Any]], positions: Ints, schema: Schema, like: Snapshot) -> Visits:
+    names = ("poi", *visit_columns(schema), *schema.visit().attributes[1:])
     table = np.array([visit for own in visits for visit in own], dtype=object).reshape(
         -1, len(names)
     )
     poi = like.pois.rows(table[:, 0])
     known = poi != UNKNOWN
     columns = dict(zip(names, table[known].T, strict=True))
+    columns |= unpacked(columns.pop("packed"))
     unknown = np.full(known.sum(), None)  # for an attribute that has since left the mapping
     codes = {
         name: value_codes(columns.get(name, unknown), like.values[name])

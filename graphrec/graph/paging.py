@@ -12,6 +12,7 @@ from graphrec.graph.census import Census, pages
 from graphrec.graph.checks import reading_times
 from graphrec.graph.runner import MemoryCapError, Runner
 from graphrec.graph.schema import Schema
+from graphrec.graph.schema_times import unpacked
 from graphrec.graph.snapshots import Columns
 from graphrec.ids import UNKNOWN
 from graphrec.parallel import side_by_side
@@ -21,9 +22,7 @@ from graphrec.progress import Progress
 PAGE_LINKS = 50_000
 
 _DTYPES = {
-    "kind": np.int8,
-    "seconds": np.int64,
-    "offset": np.int32,
+    "packed": np.int64,
     "count": np.float64,
     "weight": np.float64,
     "liked": bool,
@@ -101,6 +100,8 @@ class Pager:
             "target": self.census[reading.relation.target].rows(given["target"]),
         }
         arrays |= {name: np.array(given[name], _DTYPES[name]) for name in reading.numbers}
+        if "packed" in arrays:
+            arrays |= unpacked(arrays.pop("packed"))
         for name in reading.attributes:
             codes, texts = pd.factorize(np.array(given[name], dtype=object))
             arrays[name] = np.where(texts == "", None, texts)[codes]  # one object for each value

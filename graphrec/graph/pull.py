@@ -11,7 +11,7 @@ from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.slots import slot_table
 from graphrec.graph.snapshots import Columns, build_snapshot, category_links, make_places
-from graphrec.graph.step_rows import VISIT_COLUMNS, hops_of, step_rows, value_names, visit_rows
+from graphrec.graph.step_rows import hops_of, step_rows, value_names, visit_columns, visit_rows
 from graphrec.ids import Ids
 from graphrec.inputs.tables import TimeKind
 from graphrec.parallel import side_by_side
@@ -104,10 +104,10 @@ class Pull:
         return {"poi": self.census[POI].ids} | self.census[POI].facts
 
     def _visits(self) -> Reading:
-        visit = self.schema.visit()
-        blanks = self._blanks(visit, VISIT_COLUMNS, visit.attributes[1:])
+        visit, columns = self.schema.visit(), visit_columns(self.schema)
+        blanks = self._blanks(visit, columns, visit.attributes[1:])
         query = template("read/visits", rows=visit_rows(self.schema), **blanks)
-        return Reading(visit, query, tuple(VISIT_COLUMNS), visit.attributes[1:], {})
+        return Reading(visit, query, tuple(columns), visit.attributes[1:], {})
 
     def _counts(self, relation: Relation, with_slot: bool = False) -> Reading:
         attributes = tuple(name for name in relation.attributes if with_slot or name != "slot")
@@ -165,6 +165,8 @@ class Pull:
 
 def _are_bare_utc(visits: Columns, snapshot: Snapshot) -> bool:
     """Whether the zoned times at places in no known zone all lack an offset of their own."""
+    if not (zoned := visits["kind"] == TimeKind.ZONED).any():
+        return False
     unplaced = snapshot.places.zone[snapshot.pois.rows(visits["poi"].categories)] == ""
-    offsets = visits["offset"][(visits["kind"] == TimeKind.ZONED) & unplaced[visits["poi"].codes]]
+    offsets = visits["offset"][zoned & unplaced[visits["poi"].codes]]
     return len(offsets) > 0 and not offsets.any()

@@ -36,7 +36,7 @@ from graphrec.paths.terms import CATEGORY, POI, USER, Relation
 MAPPING_FILE = Path("graphrec.toml")
 
 _COLUMNS = {"slot", "user", "poi", "source", "target", "weight", "count", "liked", "time"}
-_COLUMNS |= {"kind", "seconds", "offset"}
+_COLUMNS |= {"kind", "seconds", "offset", "packed"}
 
 Scalar = bool | int | float | str
 

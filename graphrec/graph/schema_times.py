@@ -4,7 +4,14 @@
 that holds its result.
 """
 
+import numpy as np
+
+from graphrec.arrays import Ints
 from graphrec.inputs.tables import TimeKind
+
+_KINDS, _OFFSETS = 4, 2**18
+_SECOND = _KINDS * _OFFSETS
+_UTC = _KINDS * _OFFSETS // 2
 
 
 def temporal(value: str) -> str:
@@ -47,6 +54,24 @@ def seconds(time: str) -> str:
 def offset(time: str) -> str:
     """Seconds east of UTC, or 0 without a zone."""
     return f"CASE WHEN {time} IS :: ZONED DATETIME NOT NULL THEN {time}.offsetSeconds ELSE 0 END"
+
+
+def packed(time: str) -> str:
+    """`kind`, `seconds` and `offset` in one integer, which a large read gets much sooner."""
+    local = f"duration.inSeconds(localdatetime('1970-01-01T00:00'), {time}).seconds * {_SECOND}"
+    zoned = f"{time}.epochSeconds * {_SECOND} + {time}.offsetSeconds * {_KINDS}"
+    return (
+        f"CASE WHEN {time} IS NULL THEN {_UTC + TimeKind.NONE} "
+        f"WHEN {time} IS :: LOCAL DATETIME THEN {local} + {_UTC + TimeKind.LOCAL} "
+        f"WHEN {time} IS :: DATE THEN {local} + {_UTC + TimeKind.DATE} "
+        f"ELSE {zoned} + {_UTC + TimeKind.ZONED} END"
+    )
+
+
+def unpacked(times: Ints) -> dict[str, Ints]:
+    whole_seconds, rest = np.divmod(np.asarray(times, dtype=np.int64), _SECOND)
+    offsets, kinds = np.divmod(rest.astype(np.int32) - _UTC, _KINDS)
+    return {"kind": kinds.astype(np.int8), "seconds": whole_seconds, "offset": offsets}
 
 
 def wall_clock(time: str, zone: str) -> str:

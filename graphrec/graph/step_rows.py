@@ -9,14 +9,6 @@ from graphrec.paths.derived import counts_once
 from graphrec.paths.terms import VISIT, Relation, Step
 
 UNION = "\nUNION ALL\n"
-VISIT_COLUMNS = {
-    "kind": schema_times.kind("time"),
-    "seconds": schema_times.seconds("time"),
-    "offset": schema_times.offset("time"),
-    "count": "weight",
-    "liked": "liked",
-}
-"""What `make_visits` needs, as expressions over `visit_rows`."""
 
 
 def hops_of(schema: Schema, relation: Relation) -> Sequence[Hop]:
@@ -36,6 +28,12 @@ def attribute_text(hop: Hop, attribute: str) -> str:
     """An attribute of `link` as text, or null."""
     stored = hop.attributes.get(attribute) if isinstance(hop, VisitHop | RelationHop) else None
     return f"nullIf({as_text(value_of('link', stored))}, '')" if stored else "null"
+
+
+def visit_columns(schema: Schema) -> dict[str, str]:
+    """What `make_visits` needs once `packed` is unpacked, as expressions over `visit_rows`."""
+    liked = {"liked": "liked"} if any(hop.rating for hop in schema.visits) else {}
+    return {"packed": schema_times.packed("time"), "count": "weight"} | liked
 
 
 def visit_rows(schema: Schema) -> str:

@@ -185,6 +185,8 @@ NOON = int(datetime(2024, 7, 1, 12, tzinfo=UTC).timestamp())
         ("localdatetime('2024-07-02T01:00')", NOON + 4 * 3600, "late"),
         ("localdatetime('2024-07-01T01:00')", NOON - 20 * 3600, None),
         ("date('2024-07-01')", NOON - 21 * 3600, None),
+        ("datetime('1969-12-31T23:59:59-12:00')", 12 * 3600 - 1, None),
+        ("localdatetime('1960-01-01T09:00')", -3653 * 24 * 3600, None),
         ("20240701", NOON - 21 * 3600, None),
         ("''", NO_TIME, None),
     ],
