@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from graphrec.graph.cypher import template
+from graphrec.graph.cypher import quote, template
 from graphrec.graph.loading import summaries
 from graphrec.graph.marks import read_marks
 from graphrec.graph.runner import Run, Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import id_keys
+
+LINKS_PER_TRANSACTION = 2_000
 
 
 @dataclass(frozen=True)
@@ -19,24 +21,27 @@ class Forgotten:
 
 
 def forget(runner: Runner, schema: Schema, user: str) -> Forgotten:
-    owned = read_marks(runner).owned
+    owned, keys = read_marks(runner).owned, id_keys([user])
     blanks = {
         "user": schema.user.pattern("user"),
         "key": schema.user.key("user"),
-        "visit": schema.visits[0].pattern("(user)", "", schema.poi.pattern("poi")),
-        "poi_key": schema.poi.key("poi"),
+        "visit": quote(schema.visits[0].type),
+        "poi_key": schema.poi.key("other"),
     }
 
-    def remove(run: Run) -> Forgotten:
-        keys = id_keys([user])
+    def remove_some(run: Run) -> int | None:
         if not run(template("check_in/user", **blanks), keys=keys):
-            return Forgotten(found=False, deleted=False, relationships=0)
-        if not owned:
-            [(removed,)] = run(template("forget/published", **blanks), keys=keys)
-            return Forgotten(found=True, deleted=False, relationships=removed)
-        [(removed, pois)] = run(template("forget/person", **blanks), keys=keys)
-        if schema.visits[0].slot:  # a place's counts per slot held their visits too
+            return None
+        query = template("forget/links", **blanks)
+        [(count, pois)] = run(query, keys=keys, all=owned, most=LINKS_PER_TRANSACTION)
+        if pois and schema.visits[0].slot:  # a place's counts per slot held their visits too
             summaries.recount(run, schema, schema.poi, pois)
-        return Forgotten(found=True, deleted=True, relationships=removed)
+        if owned and count < LINKS_PER_TRANSACTION:
+            run(template("forget/person", **blanks), keys=keys)
+        return int(count)
 
-    return runner.transaction(remove)
+    counts = [runner.transaction(remove_some)]
+    while counts[-1] == LINKS_PER_TRANSACTION:
+        counts.append(runner.transaction(remove_some))
+    found = counts[0] is not None
+    return Forgotten(found, found and owned, sum(filter(None, counts)))

@@ -1,5 +1,6 @@
 """The one door to Neo4j: database choice, routing, retries and errors."""
 
+import logging
 import random
 import re
 import time
@@ -21,6 +22,9 @@ RETRY_SECONDS = 30
 OUTAGE_ATTEMPTS = 2  # the first may only have met a stale connection
 
 Result = TypeVar("Result")
+
+# With no handler at all, Python prints the driver's record of each failure that we report anyway.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 class Run(Protocol):

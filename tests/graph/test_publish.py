@@ -133,10 +133,12 @@ def test_py2neo_connects_and_reads_the_lists(theirs, server):
     assert [(link["rank"], poi["id"]) for link, poi in found] == [(1, "b"), (2, "c")]
 
 
-def test_forget_deletes_a_person_from_a_graph_that_graphrec_loaded(graph, runner):
+def test_forget_deletes_a_person_from_a_graph_that_graphrec_loaded(graph, runner, monkeypatch):
+    monkeypatch.setattr("graphrec.graph.forget.LINKS_PER_TRANSACTION", 7)
     graph.load(**town(100))
     graph.publish(FixedLists(graph, {"1": ["2"], "2": ["3"]}))
-    assert graph.forget(1).deleted
+    [(degree,)] = runner.read("MATCH (:User {id: '1'})--() RETURN count(*)")
+    assert graph.forget(1) == Forgotten(found=True, deleted=True, relationships=degree)
     assert not runner.read("MATCH (u:User {id: '1'}) RETURN u")
     assert published(runner) == [("2", ["3"], ["first"])]
     assert_slot_counts_agree(runner)

@@ -1,6 +1,4 @@
-// Delete a person. Returns how many relationships went, and the places that they had visited.
+// Delete a person whose relationships have gone.
 MATCH {{user}}
 WHERE {{key}} IN $keys
-WITH user, COUNT { (user)--() } AS links, COLLECT { MATCH {{visit}} RETURN DISTINCT {{poi_key}} } AS pois
 DETACH DELETE user
-RETURN links, pois

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 from filelock import FileLock
+from neo4j.exceptions import DatabaseUnavailable
 
 from graphrec.errors import DatabaseError, InputError, UnavailableError
 from graphrec.graph.local import jars, java
@@ -23,10 +24,6 @@ from graphrec.progress import SILENT, Progress
 
 START_SECONDS = 600  # recovery after a crash replays the transaction log
 PORT_ATTEMPTS = 3
-
-
-class _PortTakenError(DatabaseError):
-    """Another program took the port between our choosing it and Neo4j opening it."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +59,7 @@ class LocalServer:
                 progress.note("Restarting the local Neo4j to serve Neo4j Browser.")
                 java.end(process)
                 process = None
-            if process:
-                self._await_ready(process)
-            else:
+            if not (process and self._becomes_ready(process)):
                 self._launch(version, progress)
                 progress.note(
                     f"Started a local Neo4j {version} at {self._login().uri}. "
@@ -119,12 +114,11 @@ class LocalServer:
                     self._initialise(class_path)
                 (self.folder / "run" / "neo4j.pid").unlink(missing_ok=True)
                 child = java.launch(self.folder, class_path, arguments, [*shown, "--console-mode"])
-                try:
-                    self._await_ready(psutil.Process(child.pid))
+                if self._becomes_ready(psutil.Process(child.pid)):
                     return
-                except _PortTakenError:
-                    if attempt == PORT_ATTEMPTS:
-                        raise
+                if "Address already in use" not in self._log():  # taken since we chose it
+                    break
+        raise self._start_failure()
 
     def _class_path(self, version: str, progress: Progress) -> list[Path]:
         class_path = jars.fetch(self.options.lock or jars.LOCKS / f"{version}.lock", progress)
@@ -147,26 +141,24 @@ class LocalServer:
         if java.launch(self.folder, class_path, ["-XX:TieredStopAtLevel=1", *command]).wait():
             raise self._start_failure()
 
-    def _await_ready(self, process: psutil.Process) -> None:
+    def _becomes_ready(self, process: psutil.Process) -> bool:
+        """Wait until the server answers or has ended. One that never will answer is ended."""
         deadline = time.monotonic() + START_SECONDS
         while java.is_alive(process):
             try:
                 Runner.open(self._login()).close()
-                return
-            except UnavailableError:
-                # Once it has said this, an unavailable database stays unavailable.
-                if "Started." in self._log():
+                return True
+            except UnavailableError as error:
+                # Once Neo4j is up, a database that has failed stays so. A busy server gets time.
+                if isinstance(error.__cause__, DatabaseUnavailable) and "Started." in self._log():
                     deadline = min(deadline, time.monotonic() + 10)
                 if time.monotonic() > deadline:
                     java.end(process)
             time.sleep(0.1)
-        raise self._start_failure()
+        return False
 
     def _start_failure(self) -> DatabaseError:
-        log = self._log()
-        if "Address already in use" in log:
-            return _PortTakenError("The local Neo4j found no free port. Run the command again.")
-        if "No space left on device" in log or shutil.disk_usage(self.folder).free < 2**20:
+        if "No space left on device" in self._log() or shutil.disk_usage(self.folder).free < 2**20:
             return DatabaseError(f"The disk that holds {self.folder} is full. Free some space.")
         return DatabaseError(
             f"The local Neo4j did not start. See why in {java.console_log(self.folder)} and "
