@@ -19,6 +19,7 @@ from datetime import datetime, timedelta
 from http.client import HTTPException
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -30,12 +31,20 @@ from graphrec.ranking import store
 from graphrec.ranking.training import fit
 
 READERS = 4
+MIX = {"list": 100, "now": 90, "batch": 9, "similar": 1}
 PATIENCE_SECONDS = 120
 FIRST_TIME = datetime(2030, 1, 1)
 WRITTEN = """
 MATCH (user:User)-[visit:CHECKED_IN]->(poi:POI) WHERE visit.at >= $since
 RETURN user.id, poi.id, visit.at, visit.count
 """
+
+
+class Read(NamedTuple):
+    kind: str
+    model: str
+    degraded: bool
+    seconds: float
 
 
 @dataclass
@@ -45,7 +54,6 @@ class Traffic:
     pois: list
     over: threading.Event = field(default_factory=threading.Event)
     reads: list = field(default_factory=list)
-    """The model, whether it was degraded, and the seconds."""
     failures: list = field(default_factory=list)
     acknowledged: list = field(default_factory=list)
     refused: list = field(default_factory=list)
@@ -54,18 +62,17 @@ class Traffic:
         rng = random.Random(seed)
         with closing(Client(self.port)) as client:
             questions = {
-                lambda: client.get("/recommend", user=rng.choice(self.users), reasons=True): 100,
-                lambda: client.get("/recommend", user=rng.choice(self.users), at="now"): 90,
-                lambda: client.post("/recommend", users=rng.sample(self.users, 10)): 9,
-                lambda: client.get("/similar", id=rng.choice(self.users)): 1,
+                "list": lambda: client.get("/recommend", user=rng.choice(self.users), reasons=True),
+                "now": lambda: client.get("/recommend", user=rng.choice(self.users), at="now"),
+                "batch": lambda: client.post("/recommend", users=rng.sample(self.users, 10)),
+                "similar": lambda: client.get("/similar", id=rng.choice(self.users)),
             }
             while not self.over.is_set():
-                [ask], start = rng.choices([*questions], questions.values()), time.perf_counter()
-                status, body = _outcome(client, ask)
+                [kind], start = rng.choices([*MIX], MIX.values()), time.perf_counter()
+                status, body = _outcome(client, questions[kind])
                 if status == 200:
-                    self.reads.append(
-                        (body["model"], body["degraded"], time.perf_counter() - start)
-                    )
+                    seconds = time.perf_counter() - start
+                    self.reads.append(Read(kind, body["model"], body["degraded"], seconds))
                 else:
                     self.failures.append(f"a read: {status} {body}")
 
@@ -110,14 +117,16 @@ def disturb(traffic, home, server, successor, seconds):
     until(0.25)
     traffic.expect("a first read and check-in", lambda: reads and traffic.acknowledged)
     store.promote(successor.trained, home, force=True)
-    traffic.expect("the new model", lambda: reads[-1][0] == successor.id)
+    traffic.expect("the new model", lambda: reads[-1].model == successor.id)
     until(0.5)
     process = psutil.Process(server.status().pid)
     process.kill()
-    traffic.expect("the outage", lambda: reads[-1][1] and not java.is_alive(process))
+    traffic.expect("the outage", lambda: reads[-1].degraded and not java.is_alive(process))
     before = len(traffic.acknowledged)
     server.start()
-    traffic.expect("the recovery", lambda: not reads[-1][1] and len(traffic.acknowledged) > before)
+    traffic.expect(
+        "the recovery", lambda: not reads[-1].degraded and len(traffic.acknowledged) > before
+    )
     until(1)
 
 
@@ -144,6 +153,16 @@ def load_test(home, server, successor, seconds):
     return traffic
 
 
+def report(traffic):
+    _, models, degraded, _ = zip(*traffic.reads, strict=True)
+    print(f"{len(models):,} reads from {len(set(models))} models, {sum(degraded):,} degraded")
+    for kind in MIX:
+        if seconds := [read.seconds for read in traffic.reads if read.kind == kind]:
+            print(f"{kind:9}{latency(seconds)}   slowest {1000 * max(seconds):.0f} ms")
+    print(f"{len(traffic.acknowledged):,} check-ins acknowledged, {len(traffic.refused):,} refused")
+    print(f"{len(traffic.failures):,} failed or lost", *traffic.failures[:20], sep="\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -152,11 +171,7 @@ def main():
     with loaded(options.folder) as (graph, server):
         successor = fit(graphrec.train(graph).snapshot, seed=1)
         traffic = load_test(graph.home, server, successor, options.seconds)
-    models, degraded, seconds = zip(*traffic.reads, strict=True)
-    print(f"{len(models):,} reads from {len(set(models))} models, {sum(degraded):,} degraded")
-    print(f"{latency(seconds)}   slowest {1000 * max(seconds):.0f} ms")
-    print(f"{len(traffic.acknowledged):,} check-ins acknowledged, {len(traffic.refused):,} refused")
-    print(f"{len(traffic.failures):,} failed or lost", *traffic.failures[:20], sep="\n")
+    report(traffic)
     sys.exit(bool(traffic.failures))
 
 

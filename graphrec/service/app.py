@@ -61,7 +61,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
 @asynccontextmanager
 async def _watching(app: FastAPI) -> AsyncIterator[None]:
     async with anyio.create_task_group() as watchers:
-        watchers.start_soon(app.state.backend.watch)
-        watchers.start_soon(app.state.backend.database.watch)
+        watchers.start_soon(app.state.backend.watch_models)
+        watchers.start_soon(app.state.backend.watch_database)
         yield
         watchers.cancel_scope.cancel()

@@ -56,7 +56,13 @@ class Backend:
     async def write(self, work: Callable[[Graph], Result]) -> Result:
         return await self.database.run(work, self._quick)
 
-    async def watch(self) -> None:
+    async def watch_database(self) -> None:
+        """A server that has just started takes seconds over its first queries, so ask those."""
+        await self.database.watch(
+            lambda graph: _fits(self.model, graph) and _warmed(self.model.using(graph))
+        )
+
+    async def watch_models(self) -> None:
         """Follow the served file. A request keeps the model that it began with."""
         thread = CapacityLimiter(1)
         await self._adopt(lambda: self.model, thread)

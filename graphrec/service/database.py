@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import anyio
@@ -44,25 +45,33 @@ class Database:
                     self._waiting.discard(scope)
         raise UnavailableError(AWAY)
 
-    async def watch(self) -> None:
-        """Notice an outage, and end it. A new connection also finds a moved or replaced server."""
+    async def watch(self, prepare: Callable[[Graph], object]) -> None:
+        """Notice an outage, and end it. A new connection also finds a moved or replaced server.
+
+        `prepare` has each new connection before any request does.
+        """
+
+        def prepared() -> Graph:
+            graph = self._reconnect()
+            with suppress(Exception):  # a fault that lasts will show in the next ping or request
+                prepare(graph)
+            return graph
+
         thread, graph = CapacityLimiter(1), self.graph
         while True:
-            graph = graph or await self._connected(thread)
+            graph = graph or await self._connected(prepared, thread)
             try:
                 await self._until_lost(graph, thread)
             finally:
                 graph.close()
             graph = None
 
-    async def _connected(self, thread: CapacityLimiter) -> Graph:
+    async def _connected(self, connect: Callable[[], Graph], thread: CapacityLimiter) -> Graph:
         complaint = None
         while True:
             await anyio.sleep(PAUSE_SECONDS)
             try:
-                graph = await to_thread.run_sync(
-                    self._reconnect, abandon_on_cancel=True, limiter=thread
-                )
+                graph = await to_thread.run_sync(connect, abandon_on_cancel=True, limiter=thread)
             except Exception as error:  # whatever it is, the next try may go better
                 if not isinstance(error, UnavailableError) and str(error) != complaint:
                     log.warning(complaint := str(error))

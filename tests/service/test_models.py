@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import graphrec
 from graphrec.ranking import store
+from graphrec.ranking.training import fit
 from graphrec.service import backend
 from tests.service.running import USER, eventually, readiness, recommended, rows, running
 
@@ -71,3 +72,13 @@ def test_a_model_of_another_database_keeps_to_its_own_histories(own_home, model)
         assert recommended(client) == model.using(None).recommend(USER)["poi"].tolist()
         assert client.get("/recommend", params={"user": USER}).json()["degraded"]
         assert (readiness(client)["database"], readiness(client)["degraded"]) == ("up", True)
+
+
+def test_latent_fm_serves_lists_but_no_audience(own_home, model):
+    latent = fit(model.snapshot, model="latent-fm", context=False)
+    store.promote(latent.trained, own_home)
+    with running(own_home) as client:
+        assert readiness(client)["ready"]
+        assert recommended(client, explain=True) == latent.recommend(USER)["poi"].tolist()
+        assert client.get("/explorer/about").json()["model"] == "latent-fm"
+        assert client.get("/audience", params={"poi": "place-0007"}).status_code == 409
