@@ -63,7 +63,6 @@ def serve(
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     log.setLevel(logging.INFO)
     log.addHandler(handler)
-    logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # we tell of an outage once
     try:
         server.serve(settings, env_file=env_file, mapping=mapping, progress=TerminalProgress())
     finally:
