@@ -1,9 +1,10 @@
 """Run independent pieces of work side by side, with results that ignore the thread count."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -11,6 +12,9 @@ from graphrec.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+ELSEWHERE: ContextVar[Callable[..., list[Any]] | None] = ContextVar("cluster", default=None)
+"""Set by `cluster.on_cluster`."""
 
 
 def thread_count() -> int:
@@ -28,3 +32,25 @@ def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
     # BLAS splits its sums by its own thread count, which would change the last bits.
     with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, items))
+
+
+def across(
+    work: Callable[..., Result],
+    shared: Sequence[object],
+    items: Sequence[Item],
+    done: Callable[[Item], None] = lambda item: None,
+) -> list[Result]:
+    """`work(*shared, item)` for each item: on the cluster if there is one, else on threads.
+
+    `work` is a module-level function. Whatever is large belongs in `shared`, which a worker
+    receives once. `done` is called in this process.
+    """
+    if cluster := ELSEWHERE.get():
+        return cluster(work, shared, items, done)
+
+    def here(item: Item) -> Result:
+        result = work(*shared, item)
+        done(item)
+        return result
+
+    return side_by_side(here, items)

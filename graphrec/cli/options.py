@@ -1,10 +1,12 @@
 """Options that several commands share. A command gives the default: `k: KOption = 10`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import graphrec
 from graphrec.cli.output import Format, TerminalProgress
 from graphrec.limits import MAX_K
 
@@ -32,6 +34,14 @@ MappingOption = Annotated[
         help="The mapping of your graph.  [default: graphrec.toml, if present]",
     ),
 ]
+ClusterOption = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Do the heavy work on this Dask scheduler."),
+]
+
+
+def using_cluster(address: str | None) -> AbstractContextManager[None]:
+    return graphrec.on_cluster(address) if address else nullcontext()
 
 
 def open_graph(env_file: Path | None = None, mapping: Path | None = None) -> "Graph":

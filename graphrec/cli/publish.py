@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graphrec.cli.options import EnvFileOption, KOption, MappingOption, open_graph
+from graphrec.cli.options import (
+    ClusterOption,
+    EnvFileOption,
+    KOption,
+    MappingOption,
+    open_graph,
+    using_cluster,
+)
 from graphrec.cli.output import tell
 
 if TYPE_CHECKING:
@@ -31,13 +38,14 @@ def publish(
         bool, typer.Option("--force", help="Accept a model trained on another database.")
     ] = False,
     as_json: JsonOption = False,
+    cluster: ClusterOption = None,
     env_file: EnvFileOption = None,
     mapping: MappingOption = None,
 ) -> None:
     """Write each user's recommendations into the graph."""
     import graphrec
 
-    with open_graph(env_file, mapping) as graph:
+    with using_cluster(cluster), open_graph(env_file, mapping) as graph:
         model = graphrec.load_model(graph.home, graph=graph)
         report = graph.publish(
             model, k, similar=similar, vectors=vectors, dry_run=dry_run, force=force

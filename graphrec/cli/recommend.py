@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphrec
-from graphrec.cli.options import EnvFileOption, FormatOption, KOption, MappingOption, open_graph
+from graphrec.cli.options import (
+    ClusterOption,
+    EnvFileOption,
+    FormatOption,
+    KOption,
+    MappingOption,
+    open_graph,
+    using_cluster,
+)
 from graphrec.cli.output import Format, print_rows
 from graphrec.errors import InputError
 
@@ -52,6 +60,7 @@ def recommend(
     ] = False,
     offline: OfflineOption = False,
     format: FormatOption = Format.TABLE,
+    cluster: ClusterOption = None,
     env_file: EnvFileOption = None,
     mapping: MappingOption = None,
 ) -> None:
@@ -60,7 +69,7 @@ def recommend(
         raise InputError("Name one or more users, or pass --all.")
     options: dict[str, Any] = {"at": at, "near": near, "within": within, "category": category}
     options |= {"exclude": exclude or (), "only": only, "revisits": revisits, "explain": explain}
-    with _served(offline, env_file, mapping) as model:
+    with using_cluster(cluster), _served(offline, env_file, mapping) as model:
         pages = (
             model.recommend_all(k, **options)
             if everyone

@@ -7,7 +7,14 @@ from typing import Annotated, Any
 import typer
 
 import graphrec
-from graphrec.cli.options import EnvFileOption, FormatOption, MappingOption, open_graph
+from graphrec.cli.options import (
+    ClusterOption,
+    EnvFileOption,
+    FormatOption,
+    MappingOption,
+    open_graph,
+    using_cluster,
+)
 from graphrec.cli.output import Format, print_rows, tell
 from graphrec.cli.paths import paths
 from graphrec.cli.publish import JsonOption
@@ -38,13 +45,14 @@ def train(
         bool, typer.Option("--force", help="Promote the model even if its figures collapsed.")
     ] = False,
     as_json: JsonOption = False,
+    cluster: ClusterOption = None,
     env_file: EnvFileOption = None,
     mapping: MappingOption = None,
 ) -> None:
     """Learn from the graph, and save the model to serve."""
     from graphrec.ranking.store import CollapseError
 
-    with open_graph(env_file, mapping) as graph:
+    with using_cluster(cluster), open_graph(env_file, mapping) as graph:
         options = {"paths": path or None, "discover": discover or None, "seed": seed}
         try:
             report = graphrec.train(

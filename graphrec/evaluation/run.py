@@ -16,12 +16,11 @@ from graphrec.evaluation.tasks import NewPlaces, NextVisits, tuned_rp3beta
 from graphrec.graph.eligibility import with_eligibility
 from graphrec.inputs import Input, read_tables
 from graphrec.limits import checked_k
-from graphrec.paths.shape import spell
 from graphrec.progress import SILENT, Progress
 from graphrec.ranking import tuning
 from graphrec.ranking.privacy import Privacy
 from graphrec.ranking.settings import TrainSettings
-from graphrec.ranking.training import fit
+from graphrec.ranking.training import fit, given_settings
 
 if TYPE_CHECKING:
     from graphrec.graph.reader import GraphReader
@@ -48,12 +47,9 @@ def evaluate(
     """
     if split is not None and test is not None:
         raise InputError("Give either a split or a test file, not both.")
-    k, given = checked_k(k), {key: value for key, value in settings.items() if value is not None}
-    given = tuning.saved(graph.home, graph.progress) | graph.schema.train | given
-    if isinstance(given.get("paths"), str):
-        given["paths"] = [given["paths"]]
+    k, given = checked_k(k), tuning.saved(graph.home, graph.progress)
+    given |= given_settings(graph, settings)
     checked = TrainSettings.of(given)
-    given |= {"paths": [spell(graph.parse_path(text)) for text in checked.paths]}
     models = [model] if isinstance(model, str) else model or [checked.model]
     given.pop("model", None)
 

@@ -1,6 +1,6 @@
 """Read relations in pages of bounded size, side by side, into compact columns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -15,7 +15,7 @@ from graphrec.graph.schema import Schema
 from graphrec.graph.schema_times import unpacked
 from graphrec.graph.snapshots import Columns
 from graphrec.ids import UNKNOWN
-from graphrec.parallel import side_by_side
+from graphrec.parallel import across
 from graphrec.paths.terms import Relation
 from graphrec.progress import Progress
 
@@ -46,17 +46,18 @@ class Pager:
     schema: Schema
     census: Mapping[str, Census]
     """By node type. A relation's source has the fact `size_of` it."""
-    progress: Progress
 
-    def read(self, readings: list[Reading]) -> dict[Relation, Columns]:
+    def read(self, readings: list[Reading], progress: Progress) -> dict[Relation, Columns]:
         jobs = [
             (reading, rows)
             for reading in readings
             for rows in pages(self._sizes(reading), PAGE_LINKS)
         ]
         total = sum(sum(self._sizes(reading)) for reading in readings)
-        with self.progress.task("Reading the graph", total) as advance:
-            results = side_by_side(lambda job: self._page(*job, advance), jobs)
+        with progress.task("Reading the graph", total) as advance:
+            results = across(
+                Pager._page, [self], jobs, lambda job: advance(sum(self._sizes(job[0])[job[1]]))
+            )
         tables: dict[Relation, Columns] = {}
         for reading in readings:
             relation = reading.relation
@@ -76,9 +77,8 @@ class Pager:
     def _sizes(self, reading: Reading) -> Any:
         return self.census[reading.relation.source].facts[size_of(reading.relation)]
 
-    def _page(
-        self, reading: Reading, rows: slice, advance: Callable[[int], None]
-    ) -> list[dict[str, Any]]:
+    def _page(self, job: tuple[Reading, slice]) -> list[dict[str, Any]]:
+        reading, rows = job
         page = self.census[reading.relation.source].page(rows)
         try:
             with reading_times(self.schema):
@@ -87,8 +87,7 @@ class Pager:
             if (middle := (rows.start + rows.stop) // 2) == rows.start:
                 raise
             halves = slice(rows.start, middle), slice(middle, rows.stop)
-            return [part for half in halves for part in self._page(reading, half, advance)]
-        advance(sum(self._sizes(reading)[rows]))
+            return [part for half in halves for part in self._page((reading, half))]
         return [self._arrays(reading, record)]
 
     def _arrays(self, reading: Reading, lists: Any) -> dict[str, Any]:

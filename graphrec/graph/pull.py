@@ -135,7 +135,7 @@ class Pull:
         }
 
     def _snapshot(self, readings: list[Reading]) -> Snapshot:
-        tables = Pager(self.runner, self.schema, self.census, self.progress).read(readings)
+        tables = Pager(self.runner, self.schema, self.census).read(readings, self.progress)
         visit = self.schema.visit()
         visits = dict(
             tables.pop(visit, {name: [] for name in ("source", "target", *visit.attributes)})

@@ -138,10 +138,7 @@ class AudienceFinder:
 
     def _reasons(self, query: Query, pool: Pool) -> list[str]:
         ranked = self.engine.rank(query, pool, self.engine.size, shares=True)
-        assert ranked.shares is not None
-        wanted = ranked.lists.columns == pool.required[0]
-        own = ranked._replace(lists=ranked.lists.where(wanted), shares=ranked.shares[wanted])
-        return reasons(self.evidence, query, own)
+        return reasons(self.evidence, query, ranked.where(ranked.lists.columns == pool.required[0]))
 
 
 def _groups(users: list[str], salt: str, holdout: float) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphrec.arrays import Floats, Ints
+from graphrec.arrays import Bools, Floats, Ints
 from graphrec.ranking import catalogue
 from graphrec.ranking.candidates import Favourites, Pool, shortlist
 from graphrec.ranking.latent import Latent
@@ -28,6 +28,7 @@ RULES = {
 }
 """The weight and unit of each signal that serves untrained, where no ranker could be learnt."""
 _LATENT_CANDIDATES = 2000
+_CANDIDATES_PER_BLOCK = 8192
 
 
 class Ranked(NamedTuple):
@@ -37,6 +38,10 @@ class Ranked(NamedTuple):
     shares: Floats | None = None
     """[listed POIs, recipes]. With `base`, a row adds up to its score."""
     base: float = 0.0
+
+    def where(self, keep: Bools) -> "Ranked":
+        shares = None if self.shares is None else self.shares[keep]
+        return self._replace(lists=self.lists.where(keep), shares=shares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,19 +78,24 @@ class Engine:
         matrices = self.latent.matrices if self.latent else ()
         return tuple(Recipe(matrix.name, "factors", matrix.path) for matrix in matrices)
 
-    def alike(self, query: Query) -> list[Ints]:
-        """The users with a trail, and those without. `rank` takes one kind at a time."""
-        has_trail = query.trail().lengths > 0
-        return [users for kind in (True, False) if len(users := np.flatnonzero(has_trail == kind))]
+    def blocks(self, query: Query, pool: Pool, k: int) -> list[Ints]:
+        """Split users for `rank`, which takes either users with a trail or users without."""
+        has_trail, blocks = query.trail().lengths > 0, []
+        for kind in (True, False):
+            users = np.flatnonzero(has_trail == kind)
+            size = max(_CANDIDATES_PER_BLOCK // self._depth(query, pool, k, kind), 1)
+            blocks += [users[start : start + size] for start in range(0, len(users), size)]
+        return blocks
 
     def rank(self, query: Query, pool: Pool, k: int, shares: bool = False) -> Ranked:
         has_trail = len(query.trail().columns) > 0
         latent, route = self.latent if has_trail else None, self._route(query, pool, has_trail)
+        depth = self._depth(query, pool, k, has_trail)
         if latent:
-            candidates = latent.shortlist(query, pool, max(k, _LATENT_CANDIDATES) if route else k)
+            candidates = latent.shortlist(query, pool, depth)
         else:
-            voters, size = [voter for it in route for voter in it.voters], max(self.size, k)
-            candidates = shortlist(query, voters, self.signals, self.favourites, pool, size)
+            voters = [voter for ranker in route for voter in ranker.voters]
+            candidates = shortlist(query, voters, self.signals, self.favourites, pool, depth)
         tables = [(ranker.fm, ranker.features(self.signals, query, candidates)) for ranker in route]
         scores = [fm.score(x) for fm, x in tables] + ([candidates.values] if latent else [])
         scored = candidates.holding(np.sum(scores, axis=0))
@@ -99,6 +109,12 @@ class Engine:
             parts.append(latent.shares(query, lists))
             return Ranked(lists, recipes + self.latent_recipes, np.hstack(parts), latent.fm.bias)
         return Ranked(lists, recipes, np.hstack(parts))
+
+    def _depth(self, query: Query, pool: Pool, k: int, has_trail: bool) -> int:
+        """How many candidates each user gets."""
+        if not (self.latent and has_trail):
+            return max(k, self.size)
+        return max(k, _LATENT_CANDIDATES) if self._route(query, pool, has_trail) else k
 
     def _route(self, query: Query, pool: Pool, has_trail: bool) -> list[Ranker]:
         """The rankers whose scores add up to the answer."""

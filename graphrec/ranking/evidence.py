@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from graphrec.arrays import Floats, Ints, Texts
 from graphrec.categories import short_name
@@ -43,6 +44,13 @@ class Evidence:
         names, rows = self.network.snapshot.nodes[CATEGORY].values, Rows.of(self.network.categories)
         own, starts = names[rows.columns].tolist(), rows.starts.tolist()
         return np.array(["|".join(own[a:b]) for a, b in pairwise(starts)], dtype=object)
+
+    @cached_property
+    def labels(self) -> tuple[pa.Array, ...]:
+        """Each POI's id, name and categories, in the form that a frame holds text in."""
+        snapshot = self.network.snapshot
+        columns = snapshot.pois.values, snapshot.places.name, self.categories
+        return tuple(pa.array(column, pa.large_string()) for column in columns)
 
     def friends(self, query: Query, lists: Rows) -> Sentences:
         friends = query.friends.take(lists.owners)

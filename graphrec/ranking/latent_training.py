@@ -12,7 +12,7 @@ from graphrec.errors import ModelError
 from graphrec.models.pairs import Pairs
 from graphrec.models.svdpp import SVDpp, SVDppSettings, fit_svdpp
 from graphrec.models.svrg import FMSettings, fit_fm
-from graphrec.parallel import side_by_side
+from graphrec.parallel import across, side_by_side
 from graphrec.paths.parse import parse
 from graphrec.paths.shape import spell
 from graphrec.paths.terms import MetaPath
@@ -91,20 +91,22 @@ def factor_paths(
     named |= {spell(path): path for path in paths if path not in named.values()}
     if absent := [name for name, path in named.items() if not has_data(path, snapshot)]:
         progress.note(f"Left out for lack of data: {', '.join(absent)}.")
-    present = [name for name in named if name not in absent]
+    present = [(name, path) for name, path in named.items() if name not in absent]
     with progress.task("Factoring the paths", len(present)) as advance:
-
-        def factor(name: str) -> tuple[PathMatrix, SVDpp]:
-            path = named[name]
-            walk = Walk.count(network, path, "log") if len(path.steps) > 1 else None
-            matrix = PathMatrix(name, path, walk, settings.cells)
-            rows = vstack([matrix.rows(everyone.take(users)) for users in blocks(everyone)])
-            model = fit_svdpp(rows, settings.svdpp.model_copy(update={"seed": seed}))
-            advance(1)
-            return matrix, model
-
-        matrices, models = zip(*side_by_side(factor, present), strict=True)
+        factored = across(_factor, [network, settings], present, lambda _: advance(1))
+    matrices, models = zip(*factored, strict=True)
     return matrices, models
+
+
+def _factor(
+    network: Network, settings: LatentSettings, named: tuple[str, MetaPath]
+) -> tuple[PathMatrix, SVDpp]:
+    name, path = named
+    everyone = network.current.get("everyone", lambda: Query.everyone(network.snapshot))
+    walk = Walk.count(network, path, "log") if len(path.steps) > 1 else None
+    matrix = PathMatrix(name, path, walk, settings.cells)
+    rows = vstack([matrix.rows(everyone.take(users)) for users in blocks(everyone)])
+    return matrix, fit_svdpp(rows, settings.svdpp.model_copy(update={"seed": network.seed}))
 
 
 def training_pairs(

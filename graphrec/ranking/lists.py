@@ -1,22 +1,25 @@
-"""Ranked lists for a block of users, as a table."""
+"""Ranked lists for some users, as a table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from graphrec.arrays import Ints
-from graphrec.parallel import side_by_side
+from graphrec.arrays import Bools, Ints, Texts
+from graphrec.parallel import across, side_by_side
 from graphrec.ranking.candidates import Pool
 from graphrec.ranking.engine import Engine, Ranked
 from graphrec.ranking.evidence import Evidence
 from graphrec.ranking.instances import instances
 from graphrec.ranking.query import Query
 from graphrec.ranking.reasons import reasons
+from graphrec.snapshot import Snapshot
 
-_CANDIDATES_PER_BLOCK = 8192
-_LATENT_LISTS_PER_BLOCK = 5120
+_SOURCES = pa.array(["popular", "friends", "history"], pa.large_string())
+_TEXT = pd.api.types.pandas_dtype("str")
 
 Columns = dict[str, Any]
 
@@ -25,46 +28,55 @@ Columns = dict[str, Any]
 class Lister:
     engine: Engine
     evidence: Evidence
+    servable: Callable[[list[str]], Bools] | None
+    """Asks the graph which POIs may still be listed."""
     k: int
     reasons: bool
     explain: bool
 
     def table(self, query: Query, pool: Pool, users: list[str]) -> pd.DataFrame:
         """`user, rank, poi, score, name, category, source`, and what was asked for beside."""
-        ids = np.array(users, dtype=object)
-        size = _CANDIDATES_PER_BLOCK // max(self.engine.size, self.k)
-        if self.engine.latent and np.isnan(query.context.position).all():
-            size = _LATENT_LISTS_PER_BLOCK // self.k
-        blocks = [
-            alike[start : start + max(size, 1)]
-            for alike in self.engine.alike(query) or [np.zeros(0, dtype=np.int64)]
-            for start in range(0, max(len(alike), 1), max(size, 1))
-        ]
-        if len(blocks) == 1:
-            columns = self._columns(query, blocks[0], pool, ids)
+        ids, blocks = np.array(users, dtype=object), self.engine.blocks(query, pool, self.k)
+        shares = self.reasons or self.explain
+        if len(blocks) <= 1:
+            ranked = self.engine.rank(query, pool, self.k, shares)
+            found = self._columns(query, ranked, np.arange(len(query)), pool, ids)
         else:
-            parts = side_by_side(lambda at: self._columns(query.take(at), at, pool, ids), blocks)
+            queries = [query.take(block) for block in blocks]
+            jobs = [(it.visits, it.friends, it.own, it.context) for it in queries]
+            lists = across(_rank, [self.engine, query.world, (pool, self.k, shares)], jobs)
+            parts = side_by_side(
+                lambda part: self._columns(*part, pool, ids),
+                zip(queries, lists, blocks, strict=True),
+            )
             order = np.argsort(np.concatenate([part["user"] for part in parts]), kind="stable")
-            columns = {key: np.concatenate([it[key] for it in parts])[order] for key in parts[0]}
-        return pd.DataFrame(columns | {"user": ids[columns["user"]]}, copy=False)
+            found = {key: np.concatenate([it[key] for it in parts])[order] for key in parts[0]}
+        poi_ids, names, categories = self.evidence.labels
+        pois = pa.array(found["poi"])
+        texts = {
+            "user": pa.array(users, pa.large_string()).take(found["user"]),
+            "poi": poi_ids.take(pois),
+            "name": names.take(pois),
+            "category": categories.take(pois),
+            "source": _SOURCES.take(found["source"]),
+        }
+        columns = found | {name: _TEXT.__from_arrow__(column) for name, column in texts.items()}
+        return pd.DataFrame(columns, copy=False)
 
-    def _columns(self, query: Query, positions: Ints, pool: Pool, ids: Any) -> Columns:
-        ranked = self.engine.rank(query, pool, self.k, shares=self.reasons or self.explain)
-        lists, world = ranked.lists, query.world
-        owners = lists.owners
-        source = np.where(
-            query.trail().lengths > 0,
-            "history",
-            np.where(query.friends.lengths > 0, "friends", "popular"),
-        )
+    def _columns(
+        self, query: Query, ranked: Ranked, positions: Ints, pool: Pool, ids: Texts
+    ) -> Columns:
+        """Here users, POIs and sources are still numbers."""
+        ranked = self._without_gone(query, ranked, pool)
+        lists, owners = ranked.lists, ranked.lists.owners
         columns = {
             "user": positions[owners],
             "rank": lists.positions + 1,
-            "poi": world.pois.values[lists.columns],
+            "poi": lists.columns,
             "score": lists.values.astype(np.float64),
-            "name": world.places.name[lists.columns],
-            "category": self.evidence.categories[lists.columns],
-            "source": source.astype(object)[owners],
+            "name": lists.columns,
+            "category": lists.columns,
+            "source": np.where(query.trail().lengths > 0, 2, query.friends.lengths > 0)[owners],
         }
         if self.reasons or self.explain:
             columns["reason"] = _objects(reasons(self.evidence, query, ranked))
@@ -72,6 +84,28 @@ class Lister:
             found = instances(self.evidence.network, query, ranked, ids[positions].tolist())
             columns |= {"shares": _objects(_shares(ranked)), "instances": _objects(found)}
         return columns
+
+    def _without_gone(self, query: Query, ranked: Ranked, pool: Pool) -> Ranked:
+        """A place that has gone since training gives way to the next, and changes no score."""
+        if self._present(ranked.lists.columns).all():
+            return ranked
+        shares = ranked.shares is not None
+        longer = self.engine.rank(query, pool, max(self.k, self.engine.size), shares)
+        left = longer.where(self._present(longer.lists.columns))
+        if (left.lists.lengths >= ranked.lists.lengths).all():
+            return left.where(left.lists.positions < self.k)
+        pool = pool.narrowed(self._present(np.arange(len(pool.new))))
+        return self.engine.rank(query, pool, self.k, shares)
+
+    def _present(self, pois: Ints) -> Bools:
+        if self.servable is None:
+            return np.ones(len(pois), dtype=bool)
+        distinct, which = np.unique(pois, return_inverse=True)
+        return self.servable(list(self.evidence.network.snapshot.pois.values[distinct]))[which]
+
+
+def _rank(engine: Engine, world: Snapshot, request: tuple[Pool, int, bool], job: Any) -> Ranked:
+    return engine.rank(Query(world, *job), *request)
 
 
 def _shares(ranked: Ranked) -> list[dict[str, float]]:

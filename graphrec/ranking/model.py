@@ -1,9 +1,7 @@
 """A trained model, as users call it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +15,6 @@ from graphrec.limits import checked_k
 from graphrec.ranking import asking, places, store
 from graphrec.ranking.audience import AudienceFinder
 from graphrec.ranking.candidates import Pool
-from graphrec.ranking.catalogue import has_times
 from graphrec.ranking.evidence import Evidence
 from graphrec.ranking.filters import Names, listed, passing
 from graphrec.ranking.lists import Lister
@@ -112,14 +109,22 @@ class Model:
         revisits: also list places where the user has been.
         reasons: add the `reason` to show the user. `explain` adds `shares` and `instances` too.
         """
-        lister = Lister(self.trained.engine, self._evidence, checked_k(k), reasons, explain)
+        graph = self.graph if history is None else None
+        servable = graph.servable if graph else None
+        lister = Lister(
+            self.trained.engine, self._evidence, servable, checked_k(k), reasons, explain
+        )
         users, moment = self._asked(user, all, history), self._moment(at, near)
         pool = self._pool if revisits else Pool(self._pool.new)
         if (
             mask := passing(self._network, moment.position, within, category, exclude, only)
         ) is not None:
             pool = pool.narrowed(mask)
-        pages = [self._page(lister, some, history, moment, pool) for some in _pages(users, k)]
+        pages = []
+        for some in _pages(users, k):
+            query = asking.query(self._everyone, some, graph)
+            query = moment.apply(query if history is None else asking.with_history(query, history))
+            pages.append(lister.table(query, pool, some))
         return pages[0] if len(pages) == 1 else pd.concat(pages, ignore_index=True)
 
     def recommend_all(self, k: int = 10, **options: Any) -> Iterator[pd.DataFrame]:
@@ -172,40 +177,13 @@ class Model:
         return users
 
     def _moment(self, at: object, near: str | tuple[float, float] | None) -> asking.Moment:
-        if at is not None and not self._has_times:
+        if at is not None and not self.report["data"]["timed_visits"]:
             raise InputError("The model's visits have no times, so `at` means nothing. Omit it.")
         if near is not None and not self.report["data"]["located_places"]:
             raise InputError("The model's places have no coordinates. Load some, or omit `near`.")
         time = None if at is None else read_time(at)
         position = None if near is None else read_position(near)
-        return asking.Moment(time, position, self._usual_zone if time else "")
-
-    def _page(
-        self,
-        lister: Lister,
-        users: list[str],
-        history: "Input | None",
-        moment: asking.Moment,
-        pool: Pool,
-    ) -> pd.DataFrame:
-        graph = self.graph if history is None else None
-        query = asking.query(self._everyone, users, graph)
-        query = moment.apply(query if history is None else asking.with_history(query, history))
-        while True:
-            table = lister.table(query, pool, users)
-            listed_pois = list(dict.fromkeys(table["poi"].tolist()))
-            if graph is None or graph.servable(listed_pois).all():
-                return table
-            # Something has gone since training, so ask about every place once, and list again.
-            pool = pool.narrowed(graph.servable(self.snapshot.pois.values.tolist()))
-
-    @cached_property
-    def _has_times(self) -> bool:
-        return has_times(self.snapshot)
-
-    @cached_property
-    def _usual_zone(self) -> str:
-        return str(Counter(self.snapshot.places.zone.tolist()).most_common(1)[0][0])
+        return asking.Moment(time, position, self._network.usual_zone if time else "")
 
 
 def _pages(users: list[str], k: int) -> list[list[str]]:

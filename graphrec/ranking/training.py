@@ -1,7 +1,7 @@
 """`train`: from a graph, or a snapshot of one, to a model."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -47,14 +47,7 @@ def train(
     force: promote the model even if it or its data has collapsed against the last.
     settings: those of `TrainSettings`, such as `paths`, `discover` and `seed`.
     """
-    given = {
-        key: value for key, value in (settings | {"model": model}).items() if value is not None
-    }
-    given = graph.schema.train | given
-    if isinstance(given.get("paths"), str):
-        given["paths"] = [given["paths"]]
-    paths = [spell(graph.parse_path(text)) for text in TrainSettings.of(given).paths]
-    given |= {"paths": paths}
+    given = given_settings(graph, settings | {"model": model})
     snapshot, words = graph.snapshot(), graph.schema.privacy
     privacy = Privacy.of(snapshot, words.homes, words.sensitive)
 
@@ -67,6 +60,15 @@ def train(
     with graph.progress.task("Saving the model"):
         store.promote(trained, graph.home, force=force)
     return Model(trained, graph)
+
+
+def given_settings(graph: "GraphReader", settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The mapping's `[train]` table under these settings, checked, with paths in short form."""
+    given = graph.schema.train | {key: it for key, it in settings.items() if it is not None}
+    if isinstance(given.get("paths"), str):
+        given["paths"] = [given["paths"]]
+    paths = TrainSettings.of(given).paths
+    return given | {"paths": [spell(graph.parse_path(text)) for text in paths]}
 
 
 def fit(

@@ -1,0 +1,119 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import logging
+import os
+import pickle
+import signal
+import socket
+
+import distributed
+import pandas as pd
+import pytest
+
+import graphrec
+from graphrec.cluster import ClusterError
+from graphrec.errors import DatabaseError
+from graphrec.graph.worker import WorkerRunner
+from graphrec.parallel import across
+from tests.ranking.cities import small_city
+
+# Without times there are two cuts, not twelve.
+SETTINGS = {"cases": 300, "candidates": 40}
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+            env=server.environment(),
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+class Counted:
+    """Counts how often a process receives one."""
+
+    arrivals = 0
+
+    def __reduce__(self):
+        return arrive, ()
+
+
+def arrive():
+    Counted.arrivals += 1
+    return Counted()
+
+
+def arrivals(shared, item):
+    return os.getpid(), Counted.arrivals
+
+
+def test_a_large_input_reaches_each_worker_once(client):
+    shared = Counted()
+    with graphrec.on_cluster(client.scheduler.address):
+        found = {*across(arrivals, [shared], range(30)), *across(arrivals, [shared], range(30))}
+    assert {count for _, count in found} == {1}
+    assert os.getpid() not in {pid for pid, _ in found}
+
+
+def test_the_lists_equal_the_local_ones_though_a_worker_is_killed(
+    client, graph, server, monkeypatch
+):
+    checkins, pois, friends = small_city()
+    graph.load(checkins.drop(columns="time"), pois, friends)
+    local = {kind: graphrec.train(graph, kind, **SETTINGS) for kind in ("path-fm", "latent-fm")}
+    expected = {
+        kind: model.recommend(all=True, k=60, reasons=True) for kind, model in local.items()
+    }
+
+    sent, works, victim = [], set(), next(iter(client.run(os.getpid).values()))
+    alive = [victim]
+    submit, register = distributed.Client.submit, distributed.Client.register_plugin
+
+    def watched_submit(self, function, *arguments, **options):
+        sent.append(pickle.dumps(arguments))
+        works.add(arguments[1].__name__)
+        if len(sent) >= 25 and alive:
+            os.kill(alive.pop(), signal.SIGKILL)
+        return submit(self, function, *arguments, **options)
+
+    def watched_register(self, plugin, **options):
+        sent.append(pickle.dumps(plugin))
+        return register(self, plugin, **options)
+
+    monkeypatch.setattr(distributed.Client, "submit", watched_submit)
+    monkeypatch.setattr(distributed.Client, "register_plugin", watched_register)
+    with graphrec.on_cluster(client.scheduler.address):
+        for kind, table in expected.items():
+            model = graphrec.train(graph, kind, **SETTINGS)
+            found = model.recommend(all=True, k=60, reasons=True)
+            pd.testing.assert_frame_equal(found, table, check_exact=True)
+    assert works == {"_page", "_count", "_factor", "_rank"}
+    assert victim not in client.run(os.getpid).values()
+    assert not any(server.password.encode() in message for message in sent)
+
+
+def test_a_worker_refuses_to_read_another_database(server_env, monkeypatch):
+    with pytest.raises(DatabaseError, match="another database"):
+        WorkerRunner(None, "some other id").read("RETURN 1")
+    for name in ("URI", "USERNAME", "PASSWORD", "DATABASE"):
+        monkeypatch.delenv(f"NEO4J_{name}", raising=False)
+    with pytest.raises(DatabaseError, match="no Neo4j named"):
+        WorkerRunner(None, "some other id").read("RETURN 1")
+
+
+def test_an_absent_scheduler_is_explained(monkeypatch):
+    monkeypatch.setattr("graphrec.cluster._CONNECT_SECONDS", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(ClusterError, match="Cannot reach"), graphrec.on_cluster(address):
+            pass
