@@ -38,7 +38,7 @@ class Protocol:
         self.new = np.flatnonzero([poi not in pois for poi, (pois, _) in pairs])
 
     def own_places(self, half_life, markov=0):
-        """Hit rate @1 of the most visited place, or of the one that most often followed the last."""
+        """Hit rate @1 of the most visited place, or of the usual one after the last."""
         hits = 0
         for answer, (pois, days) in zip(self.answers, self.histories, strict=True):
             weights = 0.5 ** (days / half_life)

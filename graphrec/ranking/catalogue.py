@@ -7,7 +7,7 @@ from graphrec.errors import PathError
 from graphrec.paths.derived import BUILT_IN, has_links
 from graphrec.paths.parse import parse
 from graphrec.paths.shape import spell, variables
-from graphrec.paths.terms import ACTIVE, NEXT, POI, USER, MetaPath
+from graphrec.paths.terms import ACTIVE, POI, USER, MetaPath
 from graphrec.ranking.recipes import Recipe
 from graphrec.snapshot import Snapshot
 
@@ -51,6 +51,7 @@ NEW_PLACES = (
     _entry("like places", "likeness", "U-P-U-P", counts="recent", measure="cosine", damping=0.3),
     _entry("fine spectrum", "spectrum", "U-P-U-P"),
     _entry("coarse spectrum", "spectrum", "U-P-U-P", rank=64),
+    _entry("regulars' spectrum", "spectrum", "U-P-U-P", view="regulars"),
     _entry("SVD++", "factors", "U-P-U-P"),
     _entry(FRIENDS, "walk", "U-U-P", vote=0.3, last_damping=0.3),
     _entry("friends of friends", "walk", "U-U-U-P", last_damping=0.3),
@@ -61,7 +62,7 @@ NEW_PLACES = (
     _entry("nearby", "walk", "U-P-[near]-P", vote=0.2, counts="log"),
     _entry("home ground", "geography", "U-P-[near]-P"),
     _entry("users of like areas", "walk", "U-P-A-P-U-P", vote=0.3),
-    _entry("like blocks", "spectrum", "U-P-U-P-[near]-P", rank=128, by_block=True),
+    _entry("like blocks", "spectrum", "U-P-U-P-[near]-P", rank=128, view="blocks"),
     _entry("next", "walk", "U-P-[next]->P", vote=0.3, counts="recent"),
     _entry("next but one", "walk", "U-P-[next]->P-[next]->P", counts="log"),
     _entry("rhythm", "rhythm", "U-T-P"),
@@ -115,10 +116,6 @@ def has_data(path: MetaPath, snapshot: Snapshot) -> bool:
     if "slot" in variables(path).values():
         relations.add(ACTIVE)
     return all(has_links(snapshot, relation) for relation in relations)
-
-
-def has_times(snapshot: Snapshot) -> bool:
-    return has_links(snapshot, NEXT)
 
 
 def is_foreign(path: MetaPath) -> bool:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphrec.arrays import Bools
+from graphrec.arrays import Bools, Floats, Ints
 from graphrec.snapshot import NO_TIME, Visits
 
 MOST_WINDOWS = 12
 _WINDOW = 0.06
 _FIFTHS = 5
+_DISTRICT_KM = 0.7
 
 
 class Cut(NamedTuple):
@@ -37,11 +38,29 @@ def in_time(visits: Visits, count: int) -> list[Cut]:
     ]
 
 
-def at_random(visits: Visits, count: int, seed: int) -> Iterator[Cut]:
-    """Each cut holds out another fifth of the pairs of a user and a POI, with all their visits."""
-    pairs, pair = np.unique(visits.user.astype(np.int64) << 32 | visits.poi, return_inverse=True)
+def at_random(visits: Visits, count: int, seed: int, points: Floats | None = None) -> Iterator[Cut]:
+    """Each cut holds out another fifth of the pairs of a user and a POI, with all their visits.
+
+    Given the POIs' `points`, it holds out a trip whole, as a cut in time would. Otherwise half a
+    holiday would foretell the other half, and a model would expect people to go back there.
+    """
+    keys = visits.user.astype(np.int64) << 32 | visits.poi
+    units, unit = np.unique(keys, return_inverse=True)
+    if points is not None:
+        returns = np.bincount(unit, visits.weight)[unit] > 1
+        units, unit = np.unique(_with_trips(visits, returns, points, keys), return_inverse=True)
     random = np.random.default_rng(seed)
     for index in range(count):
         if index % _FIFTHS == 0:
-            fifth = (random.permutation(len(pairs)) % _FIFTHS)[pair]
+            fifth = (random.permutation(len(units)) % _FIFTHS)[unit]
         yield Cut(fifth != index % _FIFTHS, fifth == index % _FIFTHS, False)
+
+
+def _with_trips(visits: Visits, returns: Bools, points: Floats, keys: Ints) -> Ints:
+    """A trip is a user's visits to one district, if they return to places, but to none there."""
+    _, district = np.unique(np.nan_to_num(points // _DISTRICT_KM), axis=0, return_inverse=True)
+    stay_keys = visits.user.astype(np.int64) << 32 | district[visits.poi]
+    _, stay = np.unique(stay_keys, return_inverse=True)
+    is_trip = (np.bincount(stay, returns)[stay] == 0) & ~np.isnan(points[visits.poi, 0])
+    is_trip &= np.bincount(visits.user, returns)[visits.user] > 0
+    return np.where(is_trip, ~stay_keys, keys)

@@ -117,7 +117,7 @@ def _cuts(network: Network, settings: TrainSettings) -> list[cuts.Cut]:
         return timed
     needed = -(-settings.cases // np.count_nonzero(np.bincount(visits.user)))
     count = int(np.clip(min(needed, affordable), _FEWEST_CUTS, _MOST_RANDOM_CUTS))
-    return list(cuts.at_random(visits, count, settings.seed))
+    return list(cuts.at_random(visits, count, settings.seed, network.points))
 
 
 def _gather(

@@ -1,6 +1,7 @@
 """The graph at one cut, with its links and matrices derived once for all signals."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -29,6 +30,9 @@ class _Memo:
     def __init__(self) -> None:
         self._locks: dict[Hashable, threading.Lock] = {}
         self._values: dict[Hashable, Any] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Memo, ()  # a cluster's worker derives what it needs
 
     def get(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         with self._locks.setdefault(key, threading.Lock()):
@@ -90,6 +94,12 @@ class Network:
         return self.current.get("now", find)
 
     @property
+    def usual_zone(self) -> str:
+        """The time zone of most POIs."""
+        zones = self.snapshot.places.zone
+        return self.lasting.get("zone", lambda: str(Counter(zones.tolist()).most_common(1)[0][0]))
+
+    @property
     def categories(self) -> csr_array:
         """POIs by categories."""
         return self.hop(MetaPath((Step(IN_CATEGORY),)), 0, "once")
@@ -110,15 +120,17 @@ def _nearest(points: Floats) -> tuple[csr_array, Floats]:
     from scipy.spatial import KDTree
 
     located = np.flatnonzero(~np.isnan(points[:, 0]))
-    count = min(_NEIGHBOURS, len(located))
+    count, shape = min(_NEIGHBOURS, len(located)), (len(points), len(points))
+    reach = np.zeros((2, len(points)), dtype=np.float32)
+    if not count:
+        return csr_array(shape, dtype=np.float32), reach
     # A shake of millimetres parts places at one address, which would make the search quadratic.
     shaken = points[located] + np.random.default_rng(0).normal(0, 1e-6, (len(located), 3))
     km, found = KDTree(shaken).query(shaken, k=np.arange(1, count + 1))
     cells = np.repeat(located, count).astype(np.int32), located[found.ravel()].astype(np.int32)
     closeness = (1 / (1 + (km.ravel() / _BLOCK_KM) ** 2)).astype(np.float32)
-    reach = np.zeros((2, len(points)), dtype=np.float32)
     reach[:, located] = km[:, [count // 4, count - 1]].T
-    return csr_array((closeness, cells), (len(points), len(points))), reach
+    return csr_array((closeness, cells), shape), reach
 
 
 def scaled(

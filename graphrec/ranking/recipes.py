@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from graphrec.arrays import Floats
-from graphrec.parallel import side_by_side
+from graphrec.parallel import across
 from graphrec.paths.terms import MetaPath
 from graphrec.ranking.network import Network
 from graphrec.ranking.query import Query
 from graphrec.ranking.rows import Rows
-from graphrec.ranking.signals import factors, likeness, moment, traits, walk
+from graphrec.ranking.signals import factors, likeness, moment, spectrum, traits, walk
 
 
 class Signal(Protocol):
@@ -21,7 +21,7 @@ class Signal(Protocol):
 KINDS: dict[str, Callable[..., Signal]] = {
     "walk": walk.Walk.count,
     "likeness": likeness.Likeness.count,
-    "spectrum": likeness.Spectrum.count,
+    "spectrum": spectrum.Spectrum.count,
     "geography": likeness.Geography.count,
     "factors": factors.Factors.count,
     "popularity": traits.popularity,
@@ -61,7 +61,8 @@ class Recipe:
 
 def count_signals(recipes: Sequence[Recipe], network: Network) -> dict[str, Signal]:
     distinct = {recipe.name: recipe for recipe in recipes}
-    signals = side_by_side(
-        lambda recipe: KINDS[recipe.kind](network, recipe.path, **recipe.options), distinct.values()
-    )
-    return dict(zip(distinct, signals, strict=True))
+    return dict(zip(distinct, across(_count, [network], [*distinct.values()]), strict=True))
+
+
+def _count(network: Network, recipe: Recipe) -> Signal:
+    return KINDS[recipe.kind](network, recipe.path, **recipe.options)

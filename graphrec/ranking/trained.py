@@ -27,8 +27,9 @@ from graphrec.ranking.ranker import Ranker, Scaling
 from graphrec.ranking.recipes import Recipe
 from graphrec.ranking.rows import Rows
 from graphrec.ranking.signals.factors import Factors
-from graphrec.ranking.signals.likeness import Geography, Likeness, Spectrum
+from graphrec.ranking.signals.likeness import Geography, Likeness
 from graphrec.ranking.signals.moment import Distance, Habits, Hours, Pause
+from graphrec.ranking.signals.spectrum import Spectrum
 from graphrec.ranking.signals.traits import Activity, Rhythm, Traits
 from graphrec.ranking.signals.walk import Hop, Walk
 from graphrec.snapshot import Links, Places, Snapshot, Visits

@@ -34,7 +34,7 @@ def test_it_finds_more_newcomers_than_the_most_active_users_hold(city):
 
 def test_a_slot_favours_those_who_go_out_then(model, city):
     times = city.checkins["time"].dt
-    part = ((times.dayofweek >= 5) & (times.hour >= 18)).groupby(city.checkins["user"]).mean()
+    part = ((times.day_of_week >= 5) & (times.hour >= 18)).groupby(city.checkins["user"]).mean()
     anyone, then = (
         model.audience(VENUE, 20, slot=slot)["user"] for slot in (None, "weekend_evening")
     )

@@ -42,8 +42,9 @@ def test_live_batch_and_history_lists_agree(graph, live, model):
     graph.check_in(USER, best, LATER)
     graph.runner.write(
         """MATCH (p:POI {id: $poi})
-        CREATE (:User {id: 'newcomer'})-[:CHECKED_IN {at: localdatetime('2024-06-03T11:00')}]->(p)""",
+        CREATE (:User {id: 'newcomer'})-[:CHECKED_IN {at: localdatetime($at)}]->(p)""",
         poi=best,
+        at=LATER.replace(" ", "T"),
     )
     rows = pd.DataFrame({"poi": [best], "time": [LATER]})
     assert best not in set(live.recommend(USER)["poi"])

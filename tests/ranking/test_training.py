@@ -97,6 +97,16 @@ def test_a_cut_ends_before_what_it_holds_out(model):
         assert not set(pair[cut.earlier]) & set(pair[cut.held])
 
 
+def test_without_times_a_trip_is_held_out_whole():
+    home, away = ([f"{name}{number}" for number in range(10)] for name in ("home", "away"))
+    pois = pd.DataFrame({"poi": home + away, "lat": [50.0] * 10 + [41.0] * 10, "lon": 8.0})
+    snapshot = snapshot_of(visits(f"ann home0 {' '.join(home + away)}"), pois)
+    is_away = snapshot.places.lat[snapshot.visits.poi] < 45
+    folds = list(cuts.at_random(snapshot.visits, 5, 0, Network(snapshot).points))
+    assert sorted(cut.held[is_away].sum() for cut in folds) == [0, 0, 0, 0, 10]
+    assert max(cut.held[~is_away].sum() for cut in folds) <= 3
+
+
 def test_a_case_sees_only_strictly_earlier_visits(model):
     visits = model.snapshot.visits
     by_day = replace(visits, instant=visits.instant // 86_400 * 86_400)

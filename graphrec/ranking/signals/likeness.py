@@ -1,4 +1,4 @@
-"""How like the user's own places a candidate is: along a path, in a spectrum, or on the map."""
+"""How like the user's own places a candidate is: along a path, or on the map."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -55,81 +55,6 @@ class Likeness:
 
 
 @dataclass(frozen=True, eq=False)
-class Spectrum:
-    """Co-visits smoothed by a truncated SVD, which links places that share no visitor."""
-
-    vectors: Floats
-    """Of unit length."""
-    outgoing: Floats
-    incoming: Floats
-    """With these two weights per POI, the cosines add up to the low-rank walk's score."""
-    counts: Counts
-
-    @classmethod
-    def count(
-        cls,
-        network: Network,
-        path: MetaPath,
-        counts: Counts = "log",
-        rank: int = 256,
-        by_block: bool = False,
-    ) -> "Spectrum":
-        """`by_block` describes each POI by the visitors of its neighbours on the map."""
-        vectors = network.current.get("spectrum", lambda: _decompose(network))[:, :rank]
-        if by_block:
-            vectors = network.neighbours[0] @ vectors
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        # A vector this short is rounding error, and its direction means nothing.
-        lengths[lengths < 1e-5 * lengths.max(initial=0)] = 0
-        visitors = network.visitors + 1
-        return cls(
-            np.ascontiguousarray(vectors * inverse_power(lengths, 1)[:, None]),
-            lengths * inverse_power(visitors, _DEGREE_POWER),
-            lengths * inverse_power(visitors, -_DEGREE_POWER),
-            counts,
-        )
-
-    def features(self, query: Query, candidates: Rows) -> Floats:
-        trail = query.trail(self.counts)
-        cosines = pairs.inner_products(trail, candidates, self.vectors)
-        walk = trail.holding(trail.values * self.outgoing[trail.columns])
-        score = pairs.summed(cosines, walk, candidates) * self.incoming[candidates.columns]
-        pools = pairs.pooled(np.maximum(cosines, 0, out=cosines), trail, candidates)
-        return np.vstack([np.maximum(score, 0), pools])
-
-
-_RANK = 256
-_DEGREE_POWER = 0.4
-
-
-def _decompose(network: Network) -> Floats:
-    """POI vectors, the strongest direction first, by randomised subspace iteration."""
-    visited = network.visited()
-    users, pois = (inverse_power(visited.sum(axis=axis), _DEGREE_POWER) for axis in (1, 0))
-    matrix = scaled(visited, users, pois)
-    back = matrix.T.tocsr()
-    # Beyond a small part of the full rank, the SVD would learn the visits by heart.
-    rank = int(np.clip(min(np.count_nonzero(users), np.count_nonzero(pois)) // 12, 1, _RANK))
-    basis = np.random.default_rng(network.seed).standard_normal((len(users), rank + 32), np.float32)
-    for _ in range(3):
-        basis = matrix @ (back @ basis)
-        basis = basis @ _whitening(basis)[0]
-    vectors = back @ basis
-    turn, strengths = _whitening(vectors)
-    weights = strengths[:rank] ** 0.5
-    result: Floats = vectors @ (turn[:, :rank] * (weights / weights.max(initial=1e-30)))
-    return result
-
-
-def _whitening(columns: Floats) -> tuple[Floats, Floats]:
-    """The matrix that makes columns orthonormal, and their singular values, largest first."""
-    squares, directions = np.linalg.eigh((columns.T @ columns).astype(np.float64))
-    squares[squares < 1e-6 * squares[-1]] = 0
-    turn = directions * inverse_power(squares, 0.5)
-    return turn[:, ::-1].astype(np.float32), np.sqrt(squares[::-1]).astype(np.float32)
-
-
-@dataclass(frozen=True, eq=False)
 class Geography:
     """How much of the user's life goes on around a candidate, from its block to its city."""
 
@@ -140,10 +65,12 @@ class Geography:
         return cls(network.points)
 
     def features(self, query: Query, candidates: Rows) -> Floats:
-        trail = query.trail("log")
-        recent = query.trail("recent")
+        trail, recent = query.trail("log"), query.trail("recent")
+        returns = np.maximum(trail.values - 1, 0) + 1e-3
+        haunts = trail.holding(returns / trail.sums(returns)[trail.owners])
         squares = np.square(pairs.distances(trail, candidates, self.points))
-        within = {km: np.float32(km**2) / (np.float32(km**2) + squares) for km in (0.1, 0.5, 2, 10)}
-        district = pairs.pooled(within.pop(2), trail, candidates)
-        others = [pairs.summed(closeness, recent, candidates) for closeness in within.values()]
-        return np.vstack([district[0], district[3], *others])
+        within = {km: np.float32(km**2) / (np.float32(km**2) + squares) for km in (0.1, 0.5, 2, 15)}
+        district = pairs.pooled(within[2], trail, candidates)
+        lately = [pairs.summed(within[km], recent, candidates) for km in (0.1, 0.5, 15)]
+        at_home = [pairs.summed(within[km], haunts, candidates) for km in (0.5, 2, 15)]
+        return np.vstack([district[0], district[3], *lately, *at_home])
