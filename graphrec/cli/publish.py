@@ -81,8 +81,6 @@ def forget(
     mapping: MappingOption = None,
 ) -> None:
     """Remove a person from the saved models, and from what graphrec wrote to the graph."""
-    from graphrec.ranking import store
-
     with open_graph(env_file, mapping) as graph:
         result = graph.forget(user)
         if result.deleted:
@@ -94,7 +92,7 @@ def forget(
             )
         else:
             tell(f"{user!r} is not in the graph.")
-        tell(f"Saved models that held them, and no longer do: {store.forget(graph.home, user)}.")
+        tell(f"Saved models that held them, and no longer do: {result.models}.")
 
 
 def _tell_lists(title: str, counts: "ListCounts") -> None:

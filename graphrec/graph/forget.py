@@ -18,6 +18,8 @@ class Forgotten:
     deleted: bool
     """Whether the person went too, which happens only in a graph that graphrec loaded."""
     relationships: int
+    models: int = 0
+    """How many saved models held the person."""
 
 
 def forget(runner: Runner, schema: Schema, user: str) -> Forgotten:

@@ -1,6 +1,7 @@
 """A graph in Neo4j. `GraphReader` asks it questions; the methods here write to it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import Self
@@ -100,11 +101,14 @@ class Graph(GraphReader):
         return unpublish(self)
 
     def forget(self, user: Id) -> Forgotten:
-        """Remove what graphrec wrote about a person, and in a graph that it loaded, the person.
+        """Take a person out of the saved models, and out of what graphrec wrote to the graph.
 
-        Saved models hold histories too: `graphrec.ranking.store.forget` removes those.
+        In a graph that graphrec loaded, that is the person too.
         """
-        return forget(self.runner, self.schema, id_text(user))
+        from graphrec.ranking import store
+
+        forgotten = forget(self.runner, self.schema, id_text(user))
+        return replace(forgotten, models=store.forget(self.home, user))
 
     def close(self) -> None:
         """Close the connection. A driver that was passed in, and a local server, stay up."""

@@ -73,15 +73,22 @@ class GraphReader:
         return self._meets(self.schema.user, f"NOT {self.schema.user.opted_out('node')}", users)
 
     def similar(
-        self, id: Id, path: str = "U-P-U", k: int = 10, *, limit: float = MAX_FOLLOWED
+        self,
+        id: Id,
+        path: str = "U-P-U",
+        k: int = 10,
+        *,
+        exclude: Iterable[Id] = (),
+        limit: float = MAX_FOLLOWED,
     ) -> pd.DataFrame:
         """`id, rank, score`: a node's PathSim peers along a symmetric path, counted in Cypher.
 
-        Ineligible places and people who opted out are left out. A path that is estimated to
-        follow more than `limit` links is refused.
+        Ineligible places and people who opted out are left out, as are the ids in `exclude`.
+        A path that is estimated to follow more than `limit` links is refused.
         """
         counting = self._counting(path)
-        return counting.peers(id_text(id), checked_k(k), self._hidden(counting.path), limit)
+        hidden = [*self._hidden(counting.path), *map(id_text, exclude)]
+        return counting.peers(id_text(id), checked_k(k), hidden, limit)
 
     def path_counts(self, path: str, *, limit: float = MAX_PAIRS) -> PathCounts:
         """A path's exact matrix, with its ids. One of over `limit` estimated pairs is refused."""

@@ -48,14 +48,17 @@ async def recommend_batch(asked: requests.Lists, backend: Served) -> Response:
 
 @questions.get("/similar", response_model=Rows[replies.Peer])
 async def similar(asked: Annotated[requests.Peers, Query()], backend: Served) -> Response:
-    """A user's or a place's PathSim peers."""
+    """A user's or a place's PathSim peers. Private homes are never among them."""
 
     def ask(model: Model) -> list[dict[str, Any]]:
-        if graph := model.graph:
-            return records(graph.similar(asked.id, asked.path, asked.k))
-        snapshot = model.snapshot
-        path = parse(asked.path, snapshot.relations, snapshot.values, backend.schema.labels())
-        return records(peers(snapshot, path, asked.id, asked.k))
+        graph, snapshot = model.graph, model.snapshot
+        known = snapshot.relations, snapshot.values, backend.schema.labels()
+        path = graph.parse_path(asked.path) if graph else parse(asked.path, *known)
+        is_home = model.trained.privacy.home & (path.steps[0].source == POI)
+        homes = snapshot.pois.values[is_home]
+        if graph:
+            return records(graph.similar(asked.id, asked.path, asked.k, exclude=homes))
+        return records(peers(snapshot, path, asked.id, asked.k, exclude=homes))
 
     return as_json(await backend.read(ask, slow=True))
 

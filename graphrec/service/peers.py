@@ -1,5 +1,7 @@
 """PathSim peers from a model's own copy of the graph, for when Neo4j is away."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,9 @@ from graphrec.paths.terms import POI, USER, MetaPath
 from graphrec.snapshot import Snapshot
 
 
-def peers(snapshot: Snapshot, path: MetaPath, source: str, k: int) -> pd.DataFrame:
+def peers(
+    snapshot: Snapshot, path: MetaPath, source: str, k: int, exclude: Iterable[str] = ()
+) -> pd.DataFrame:
     """`id, rank, score`, as `Graph.similar` gave them when the snapshot was taken."""
     check_symmetric(path)
     kind = path.steps[0].source
@@ -28,7 +32,7 @@ def peers(snapshot: Snapshot, path: MetaPath, source: str, k: int) -> pd.DataFra
     found = pathsim_rows(there[[row]] @ back, own[[row]], own)
     scores = found.toarray()[0]
     scores[{USER: snapshot.opted_out, POI: ~snapshot.places.eligible}.get(kind, row)] = 0
-    scores[row] = 0
+    scores[[row, *ids.rows(exclude)]] = 0
     best = np.argsort(-scores, kind="stable")[: min(k, np.count_nonzero(scores))]
     return pd.DataFrame(
         {"id": ids.values[best], "rank": np.arange(1, len(best) + 1), "score": scores[best]}

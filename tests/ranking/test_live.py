@@ -76,6 +76,17 @@ def test_a_model_outlives_its_connection(server, runner):
     assert lists(model.recommend("ann")) == {"ann": ["b"]}
 
 
+def test_forgetting_reaches_the_graph_and_the_saved_model(graph):
+    graph.load(visits("ann a", "bo a b", "cy a c"))
+    graph.publish(graphrec.train(graph))
+    assert graph.forget("bo").models == 1
+    assert list(graphrec.load_model().users.values) == ["ann", "cy"]
+    assert graph.query("MATCH (u:User) RETURN u.id AS id ORDER BY id")["id"].tolist() == [
+        "ann",
+        "cy",
+    ]
+
+
 def test_tuning_keeps_its_choice_for_later_runs(graph, live, home):
     tuned = graphrec.train(graph, tune=0.01, cases=600, candidates=30, context=False)
     saved = json.loads((home / "tuned.json").read_text())

@@ -68,9 +68,14 @@ def test_requests_at_once_do_not_mix(client, model):
     assert found == [model.recommend(user)["poi"].tolist() for user in users]
 
 
-def test_similar(client, city):
-    found = client.get("/similar", params={"id": "place-0007", "path": "P-U-P", "k": 5})
-    same(rows(found), city.similar("place-0007", "P-U-P", 5))
+def test_similar_lists_no_homes(client, city, model):
+    homes = set(model.snapshot.pois.values[model.trained.privacy.home])
+    home = min(homes & set(city.query("MATCH ()-[:CHECKED_IN]->(p) RETURN p.id AS id")["id"]))
+    place = next(it for it in city.similar(home, "P-U-P", 50)["id"] if it not in homes)
+    peers = city.similar(place, "P-U-P", 1000)["id"]
+    assert home in set(peers)
+    found = client.get("/similar", params={"id": place, "path": "P-U-P", "k": 1000})
+    assert rows(found)["id"].tolist() == [it for it in peers if it not in homes]
 
 
 def test_audience_as_json_and_as_csv(client, model):
