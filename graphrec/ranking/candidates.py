@@ -9,7 +9,7 @@ import numpy as np
 from graphrec.arrays import Bools, Floats, Ints, kernel
 from graphrec.ranking.query import Query
 from graphrec.ranking.recipes import Recipe, Signal
-from graphrec.ranking.rows import Rows, scratch, strength_keys
+from graphrec.ranking.rows import Rows, least_kept, scratch, strength_keys
 
 _PROPOSALS_PER_CANDIDATE = 3
 _POPULARITY_VOTE = 0.05
@@ -156,7 +156,8 @@ def _vote(
 
 @kernel
 def _keep(pois: Ints, scores: Floats, limit: int, columns: Ints, values: Floats, at: int) -> int:
-    """Write the best POIs from position `at` on, best first, and return where they end."""
-    best = np.argsort(-strength_keys(pois, scores))[:limit]
+    """Write the best POIs from position `at` on, and return where they end."""
+    keys = strength_keys(pois, scores)
+    best = np.flatnonzero(keys >= least_kept(keys, limit))
     columns[at : at + len(best)], values[at : at + len(best)] = pois[best], scores[best]
     return at + len(best)

@@ -80,7 +80,8 @@ class Engine:
 
     def blocks(self, query: Query, pool: Pool, k: int) -> list[Ints]:
         """Split users for `rank`, which takes either users with a trail or users without."""
-        has_trail, blocks = query.trail().lengths > 0, []
+        has_trail = query.trail().lengths > 0
+        blocks: list[Ints] = []
         for kind in (True, False):
             users = np.flatnonzero(has_trail == kind)
             size = max(_CANDIDATES_PER_BLOCK // self._depth(query, pool, k, kind), 1)

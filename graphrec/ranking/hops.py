@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphrec.arrays import Bools, Floats, Ints, kernel
-from graphrec.ranking.rows import Rows, strength_keys
+from graphrec.ranking.rows import Rows, least_kept, strength_keys
 
 
 @kernel
@@ -25,34 +25,28 @@ def spread(
     """
     height = len(front.starts) - 1
     starts = np.zeros(height + 1, dtype=np.int64)
-    columns = np.empty(height * limit, dtype=np.int32)
-    values = np.empty(height * limit, dtype=np.float32)
+    columns = np.empty(height * min(limit, len(totals)) + 1, dtype=np.int32)
+    values = np.empty(height * min(limit, len(totals)) + 1, dtype=np.float32)
     for row in range(height):
         first, last = front.starts[row], front.starts[row + 1]
         nodes, weights = front.columns[first:last], front.values[first:last]
-        reached, found = _add_rows(nodes, weights, hop, own[row] * lift, lift, totals)
-        if len(allowed):
-            reached, found = reached[allowed[reached]], found[allowed[reached]]
+        reached, found = _add_rows(nodes, weights, hop, own[row] * lift, lift, allowed, totals)
         if len(loops):
             own_loops = np.sum(weights * weights)
             for cell in range(len(reached)):
                 found[cell] *= 2 / (own_loops + loops[reached[cell]])
-        least = np.int64(0)
         keys = strength_keys(reached, found)
-        if len(keys) > limit:
-            least = np.partition(keys, len(keys) - limit)[len(keys) - limit]
-        size = starts[row]
+        least, size = least_kept(keys, limit), starts[row]
         for cell in range(len(keys)):
-            if keys[cell] >= least:
-                columns[size], values[size] = reached[cell], found[cell]
-                size += 1
+            columns[size], values[size] = reached[cell], found[cell]
+            size += keys[cell] >= least
         starts[row + 1] = size
     return Rows(starts, columns[: starts[height]], values[: starts[height]])
 
 
 @kernel
 def _add_rows(
-    nodes: Ints, weights: Floats, hop: Rows, skipped: int, lift: int, totals: Floats
+    nodes: Ints, weights: Floats, hop: Rows, skipped: int, lift: int, allowed: Bools, totals: Floats
 ) -> tuple[Ints, Floats]:
     """The weighted sum of some rows of `hop`, as columns and their positive values."""
     bound = 0
@@ -73,7 +67,10 @@ def _add_rows(
     kept = 0
     for target in reached[:size]:
         reached[kept], found[kept] = target, totals[target]
-        kept += totals[target] > 0 and not skipped <= target < skipped + lift
+        is_allowed = len(allowed) == 0 or allowed[target]
+        kept += (
+            is_allowed & (totals[target] > 0) & ((target < skipped) | (target >= skipped + lift))
+        )
         totals[target] = 0
     return reached[:kept], found[:kept]
 

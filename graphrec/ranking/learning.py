@@ -115,8 +115,8 @@ def _cuts(network: Network, settings: TrainSettings) -> list[cuts.Cut]:
     affordable = max(_COUNTED_VISITS // len(visits), _FEWEST_CUTS)
     if len(timed := cuts.in_time(visits, min(affordable, cuts.MOST_WINDOWS))) >= _FEWEST_CUTS:
         return timed
-    needed = -(-settings.cases // np.count_nonzero(np.bincount(visits.user)))
-    count = int(np.clip(min(needed, affordable), _FEWEST_CUTS, _MOST_RANDOM_CUTS))
+    needed = -(-settings.cases // len(np.unique(visits.user)))
+    count = max(min(needed, affordable, _MOST_RANDOM_CUTS), _FEWEST_CUTS)
     return list(cuts.at_random(visits, count, settings.seed, network.points))
 
 

@@ -124,7 +124,7 @@ def _among_strongest(rows: Rows, limit: int) -> Bools:
         start, stop = rows.starts[row], rows.starts[row + 1]
         if stop - start > limit:
             keys = strength_keys(rows.columns[start:stop], rows.values[start:stop])
-            keep[start:stop] = keys >= np.partition(keys, len(keys) - limit)[len(keys) - limit]
+            keep[start:stop] = keys >= least_kept(keys, limit)
     return keep
 
 
@@ -138,6 +138,25 @@ def strength_keys(columns: Ints, values: Floats) -> Ints:
             np.int64(columns[cell]) * 2654435761 & 0xFFFFFFFF
         )
     return keys
+
+
+@kernel
+def least_kept(keys: Ints, limit: int) -> int:
+    """The smallest of the `limit` largest strength keys. A histogram spares most of the search."""
+    if len(keys) <= limit:
+        return 0
+    counts = np.zeros(1 << 12, dtype=np.int32)
+    for key in keys:
+        counts[np.uint32(key >> 51)] += 1
+    bucket = int(keys.max() >> 51)
+    while counts[bucket] < limit:
+        limit -= counts[bucket]
+        bucket -= 1
+    tied, size = np.empty(counts[bucket] + 1, dtype=np.int64), 0
+    for key in keys:
+        tied[size] = key
+        size += key >> 51 == bucket
+    return int(np.sort(tied[:size])[size - limit])
 
 
 _per_thread = threading.local()

@@ -25,7 +25,7 @@ class TrainSettings(BaseModel):
     """The length of the FM's interaction vectors."""
     penalty: float = Field(default=1.0, gt=0, le=100)
     """Scales every penalty along the lasso's path."""
-    tolerance: float = Field(default=0.006, ge=0, le=1)
+    tolerance: float = Field(default=0.005, ge=0, le=1)
     """How much validation loss, as a part of it, may be given up for fewer paths."""
     context: bool = True
     """Fit the here-and-now rankers, where the data has times."""

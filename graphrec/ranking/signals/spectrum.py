@@ -79,7 +79,7 @@ def _decompose(network: Network, view: View) -> Floats:
     # Beyond a small part of the full rank, the SVD would learn the visits by heart.
     rank = int(np.clip(min(np.count_nonzero(users), np.count_nonzero(pois)) // 12, 1, _RANK))
     random = np.random.default_rng(network.seed)
-    basis = random.standard_normal((len(users), rank + _SPARE_RANK), np.float32)
+    basis: Floats = random.standard_normal((len(users), rank + _SPARE_RANK), np.float32)
     for _ in range(_POWER_STEPS):
         for matrix in (*back, *forth):
             basis = matrix @ basis
@@ -88,7 +88,7 @@ def _decompose(network: Network, view: View) -> Floats:
         basis = matrix @ basis
     turn, strengths = _whitening(basis)
     weights = strengths[:rank] ** 0.5
-    return basis @ (turn[:, :rank] * (weights / weights.max(initial=1e-30)))
+    return np.asarray(basis @ (turn[:, :rank] * (weights / weights.max(initial=1e-30))))
 
 
 def _blur(network: Network) -> csr_array:
