@@ -53,12 +53,15 @@ GRIDS = {
         *grid(metric=["JACCARD"], weight=[None], neighbours=(300, 100, 50, 20)),
         *grid(metric=["COSINE"], weight=["weight"], neighbours=(300, 100, 50, 20)),
     ],
-    "gds-fastrp": grid(
-        dimension=[256],
-        iterations=([1, 0, 1], [0, 1]),
-        normalization=[-0.5],
-        neighbours=(300, 100, 50, 20),
-    ),
+    "gds-fastrp": [
+        *grid(
+            dimension=[256],
+            iterations=([1, 0, 1], [0, 1]),
+            normalization=[-0.5],
+            neighbours=(300, 100, 50, 20),
+        ),
+        *grid(dimension=[1024], iterations=[[1, 0, 1]], normalization=[-0.5], neighbours=(40, 20)),
+    ],
 }
 
 
@@ -80,7 +83,9 @@ class Bench:
         users = split.train.users.values[split.new_places[0]].tolist()
         for seed in range(seeds):
             started = time.perf_counter()
-            ranked = fit(split.train, model=name, seed=seed).recommend(users, k=self.k)
+            ranked = fit(split.train, model=name, seed=seed, context=False).recommend(
+                users, k=self.k
+            )
             seconds = time.perf_counter() - started
             runs.append(measure(split, split.lists(ranked, self.k)) | {"seconds": seconds})
         self._save(data, name, pd.DataFrame(runs).mean().to_dict() | {"runs": runs})

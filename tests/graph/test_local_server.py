@@ -14,12 +14,14 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
+import graphrec
 from graphrec.cli.app import build_app
 from graphrec.errors import DatabaseError, InputError, UnavailableError
 from graphrec.graph.connection import connect
 from graphrec.graph.local import jars, java
 from graphrec.graph.local.options import ServerOptions
 from graphrec.graph.local.server import LocalServer
+from graphrec.progress import Progress
 from tests.conftest import SMALL_SERVER
 from tests.graph.stored import before_write, dump, load_and_publish, town
 
@@ -68,7 +70,7 @@ def test_commands_find_the_running_server(local, monkeypatch):
         with_options(local, version=other).start()
 
 
-def test_neo4j_killed_under_a_load_and_under_a_publish(local, graph):
+def test_neo4j_killed_under_a_load_a_publish_and_a_training(local, graph):
     load_and_publish(graph)
     with connect(local.start()) as own:
 
@@ -88,6 +90,19 @@ def test_neo4j_killed_under_a_load_and_under_a_publish(local, graph):
         local.start()
         load_and_publish(own)
         assert dump(own.runner) == dump(graph.runner)
+
+        class Fatal(Progress):
+            def task(self, description, total=None):
+                kill()
+                return super().task(description, total)
+
+        own.progress = Fatal()
+        with pytest.raises(UnavailableError):
+            graphrec.train(own, cases=200)
+        local.start()
+        own.progress = Progress()
+        lists = [graphrec.train(it, cases=200).recommend(all=True) for it in (own, graph)]
+        assert len(lists[0]) and lists[0].equals(lists[1])
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs prlimit")
