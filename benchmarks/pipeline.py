@@ -51,9 +51,7 @@ def starts(data):
     ):
         commands = (*GRAPHREC, *ours), (sys.executable, "-c", f"import {imports}")
         own, other = (min(measured(*command)[0] for _ in range(5)) for command in commands)
-        print(
-            f"{ours[0]}: {own:.2f} s; import {imports}: {other:.2f} s; {own / other:.2f} times as long"
-        )
+        print(f"{ours[0]}: {own:.2f} s; import {imports}: {other:.2f} s; ratio {own / other:.2f}")
 
 
 def main():
