@@ -47,6 +47,13 @@ class Pager:
     census: Mapping[str, Census]
     """By node type. A relation's source has the fact `size_of` it."""
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """On a cluster's worker, it reads through that worker's own connection."""
+        from graphrec.graph.worker import WorkerRunner
+
+        runner = WorkerRunner(self.runner.database, self.runner.database_id)
+        return Pager, (runner, self.schema, self.census)
+
     def read(self, readings: list[Reading], progress: Progress) -> dict[Relation, Columns]:
         jobs = [
             (reading, rows)

@@ -114,11 +114,6 @@ class Runner:
         if self._owns_driver:
             self._driver.close()
 
-    def __reduce__(self) -> tuple[type, tuple[str | None, str]]:
-        from graphrec.graph.worker import WorkerRunner
-
-        return WorkerRunner, (self.database, self.database_id)
-
     def __enter__(self) -> Self:
         return self
 

@@ -11,7 +11,7 @@ from graphrec.graph.runner import Runner
 
 @dataclass(frozen=True)
 class WorkerRunner:
-    """What a `Runner` becomes when it is sent to another process."""
+    """Stands in for the caller's `Runner`, and connects at the first read."""
 
     database: str | None
     database_id: str

@@ -53,8 +53,6 @@ def promote(trained: Trained, home: Home = None, *, force: bool = False) -> Path
         models = saved(home)
         if not force and (last := _last_like(trained.report, models)):
             _check_health(trained.report, last)
-        for draft in _folder(home).glob(".*.part"):  # of a killed save, and full of histories
-            draft.unlink()
         # A number orders the files, since the clock may step back.
         number = int(models[-1].name.partition("-")[0]) + 1 if models else 1
         path = _folder(home) / f"{number:08}-{trained.report['id']}{SUFFIX}"

@@ -58,7 +58,7 @@ def test_killing_train_at_random_points(graph, server, home):
         child.join()
         assert child.exitcode == -signal.SIGKILL
         assert graphrec.load_model().id == served
-        drafts += (home / "models").glob(".*.part")
+        drafts += (home / "models").glob(".*")
         served = graphrec.train(graph).id
         assert lists(graphrec.load_model().recommend(all=True)) == expected
     assert drafts

@@ -75,7 +75,7 @@ def test_similar_lists_no_homes(client, city, model):
     peers = city.similar(place, "P-U-P", 1000)["id"]
     assert home in set(peers)
     found = client.get("/similar", params={"id": place, "path": "P-U-P", "k": 1000})
-    assert rows(found)["id"].tolist() == [it for it in peers if it not in homes]
+    assert [row["id"] for row in rows(found)] == [it for it in peers if it not in homes]
 
 
 def test_audience_as_json_and_as_csv(client, model):
