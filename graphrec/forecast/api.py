@@ -1,5 +1,6 @@
 """Forecast a day from a graph, and compare the forecaster with the paper's baselines."""
 
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from graphrec.graph.events import read_events
 from graphrec.graph.publishing.forecasts import publish_forecast
 from graphrec.graph.reader import GraphReader
 from graphrec.limits import checked_k
+from graphrec.ranking.privacy import Privacy
 
 MODEL_FILE = "forecaster.zip"
 _EPOCH = date(1970, 1, 1)
@@ -110,8 +112,13 @@ def compare(
 
 
 def _read_history(graph: GraphReader, visits: bool) -> History:
-    tables = None if visits else read_events(graph)
-    return History(EventLog.of_events(*tables) if tables else EventLog.of_visits(graph.snapshot()))
+    if not visits and (tables := read_events(graph)):
+        return History(EventLog.of_events(*tables))
+    snapshot, words = graph.snapshot(), graph.schema.privacy
+    # Who will be at a clinic tomorrow is an audience by another name.
+    public = ~Privacy.of(snapshot, words.homes, words.sensitive).sensitive
+    log = EventLog.of_visits(snapshot)
+    return History(replace(log, target=log.target & public))
 
 
 def _next_day(history: History, before: int | None = None) -> int:

@@ -9,7 +9,7 @@ from graphrec.errors import DatabaseError, MappingError
 from graphrec.graph.cypher import template
 from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema, near_matches
-from graphrec.graph.schema_parts import Hop, Node, RelationHop, Table, VisitHop, value_of
+from graphrec.graph.schema_parts import Hop, Node, RelationHop, Table, TimedHop, VisitHop, value_of
 from graphrec.paths.terms import FRIEND, IN_CATEGORY, SUBCATEGORY
 from graphrec.progress import Progress
 
@@ -154,7 +154,7 @@ def _hint(name: str, names: Iterable[str]) -> str:
 
 
 @contextmanager
-def reading_times(schema: Schema) -> Iterator[None]:
+def reading_times(hops: Iterable[TimedHop]) -> Iterator[None]:
     """Explain a query that fails on the data. Of all that it converts, only a time can do that."""
     try:
         yield
@@ -162,10 +162,10 @@ def reading_times(schema: Schema) -> Iterator[None]:
         cause = error.__cause__
         if not (isinstance(cause, Neo4jError) and cause.gql_status.startswith(DATA_EXCEPTION)):
             raise
-        names = " or ".join(sorted({repr(hop.time) for hop in schema.visits if hop.time}))
+        names = " or ".join(sorted({repr(hop.time) for hop in hops if hop.time}))
         detail = " ".join((cause.message or "").split()).rstrip(" ^")
         raise MappingError(
-            f"A visit's {names} is not a time ({detail}). Store times as temporal values, "
+            f"A value of {names} is not a time ({detail}). Store times as temporal values, "
             "ISO text or epoch numbers."
         ) from error
 

@@ -138,7 +138,7 @@ class Counting:
         return self._hops[: (len(self._hops) + 1) // 2]
 
     def _rows(self, query: Query) -> list[Record]:
-        with reading_times(self.pull.schema):
+        with reading_times(self.pull.schema.visits):
             return self.pull.runner.read(query.text, **query.parameters)
 
     def _start(self, source: str) -> Reach:

@@ -11,7 +11,7 @@ from graphrec.errors import MappingError
 from graphrec.graph import schema_times
 from graphrec.graph.batches import in_batches
 from graphrec.graph.census import Census, Indexes, take_census
-from graphrec.graph.checks import check_event_mapping
+from graphrec.graph.checks import check_event_mapping, reading_times
 from graphrec.graph.cypher import template
 from graphrec.graph.marks import check_finished, read_marks
 from graphrec.graph.paging import PAGE_LINKS
@@ -58,7 +58,8 @@ def read_events(graph: GraphReader) -> EventTables | None:
 
         def read_page(rows: slice) -> pd.DataFrame:
             page = users.page(rows)
-            [lists] = runner.read(query, **page, zone=schema.timezone, no_hour=_NO_HOUR)
+            with reading_times(schema.events):
+                [lists] = runner.read(query, **page, zone=schema.timezone, no_hour=_NO_HOUR)
             advance(int(sizes[rows].sum()))
             return _compact(lists, users, items)
 

@@ -58,7 +58,7 @@ def read_histories(
 
     def page(start: int) -> Histories:
         asked = users[start : start + size]
-        with reading_times(schema):
+        with reading_times(schema.visits):
             records = runner.read(query, keys=id_keys(asked))
         found = {record[0]: record for record in records}
         if len(found) < len(records):

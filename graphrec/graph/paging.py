@@ -88,7 +88,7 @@ class Pager:
         reading, rows = job
         page = self.census[reading.relation.source].page(rows)
         try:
-            with reading_times(self.schema):
+            with reading_times(self.schema.visits):
                 [record] = self.runner.read(reading.query, **page, **reading.parameters)
         except MemoryCapError:
             if (middle := (rows.start + rows.stop) // 2) == rows.start:

@@ -40,6 +40,9 @@ class FMSettings(BaseModel):
     """Stop once two epochs in a row change the objective by less than this part of it."""
     damping: float = Field(default=0.05, gt=0)
     """Whitening adds this part to each feature's mean square, so that it magnifies no noise."""
+    least_square: float = Field(default=0.0, ge=0)
+    """Damping takes a mean square to be at least this. Without it, a standardised feature that
+    hardly occurs in training is all but free of the penalty, and runs wild where it does occur."""
     seed: int = Field(default=0, ge=0)
 
 
@@ -125,7 +128,9 @@ class Solver:
     def __init__(self, problem: Problem, settings: FMSettings) -> None:
         self.problem, self.settings = problem, settings
         squares = np.diag(problem.moments[1])
-        floor = settings.damping * np.diag(np.where(squares > 0, squares, 1))
+        floor = settings.damping * np.diag(
+            np.where(squares > 0, squares, 1).clip(settings.least_square)
+        )
         self.w, self.v = (GroupLasso(part + floor, problem.groups) for part in problem.moments)
         self.step = settings.step
         self.passes = 0.0

@@ -20,6 +20,7 @@ LAMBDAS_W = (0.3, 2.0, 4.0, 6.0, 8.0, 12.0)
 LAMBDAS_V = (0.9, 2.0)
 FITS = len(LAMBDAS_W) + len(LAMBDAS_V) + 1
 FEWEST_CASES = 20
+_LEAST_SQUARE = 0.4
 _CHUNK_ROWS = 4096
 
 
@@ -102,6 +103,7 @@ class _Trials:
                 lambda_w=lambda_w * noise,
                 lambda_v=(lambda_v or 0) * noise,
                 epochs=3 if points or lambda_v is None else 4,
+                least_square=_LEAST_SQUARE,
                 seed=self.settings.seed,
             )
             fm, _ = fit_fm(problem, settings, points[-1].fm if points else None)

@@ -156,16 +156,17 @@ def test_check_ins_alone_forecast_return_visits(graph, runner, home):
         for poi in (user, 10 + (user + day) % 20)  # one haunt, and somewhere new
     ]
     graph.load(checkins=pd.DataFrame(visits, columns=["user", "poi", "time"]))
+    graph.load(pois=pd.DataFrame({"poi": ["p9"], "category": ["Medical Clinic"]}))
     runner.write("MATCH (poi:POI {id: 'p0'}) SET poi.closed = true")
     open_only = GraphReader(runner, Schema.parse("eligible.unless.closed = true"), home)
-    listed = forecast(open_only, k=9, publish=True, **QUICK)
-    haunts = [(f"u{n}", f"p{n}") for n in range(1, 10)]
+    listed = forecast(open_only, k=8, publish=True, **QUICK)
+    haunts = [(f"u{n}", f"p{n}") for n in range(1, 9)]
     assert rows(listed, "user item") == rows(graph.query(PUBLISHED), "user item") == haunts
 
     graph.load(events=as_input(planted_order(days=3, per_day=2)))
     with pytest.raises(ModelError, match="forecasts a 'visit'"):
         forecast(graph, TOMORROW, reuse=True)
-    assert forecast(open_only, k=9, reuse=True, visits=True).equals(listed)
+    assert forecast(open_only, k=8, reuse=True, visits=True).equals(listed)
 
 
 @pytest.mark.parametrize(

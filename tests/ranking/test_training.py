@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 from graphrec.errors import InputError, PathError
+from graphrec.models.lists import Lists
+from graphrec.models.svrg import FMSettings, fit_fm
 from graphrec.paths.parse import parse
 from graphrec.paths.pathsim import pathsim
 from graphrec.paths.sparse import count
 from graphrec.paths.terms import Relation
-from graphrec.ranking import cases, cuts
+from graphrec.ranking import cases, cuts, selection
 from graphrec.ranking.network import Network
 from graphrec.ranking.query import Query
 from graphrec.ranking.rows import Rows, strongest
@@ -53,6 +55,21 @@ def test_row_order_and_threads_change_nothing(kind, fixture, request, city, monk
             second.recommend(all=True, **options),
             check_exact=True,
         )
+
+
+def test_a_feature_that_training_hardly_saw_does_not_run_wild():
+    random = np.random.default_rng(0)
+    x = random.standard_normal((6000, 4), np.float32)
+    x[:, 3] = -0.002  # a rare flag after standardising, in lists that never raise it
+    chosen = (x[:, 0] + random.gumbel(size=len(x))).reshape(-1, 10).argmax(axis=1)
+    target = np.eye(10, dtype=np.float32)[chosen].ravel()
+    problem = Lists(x, np.arange(0, len(x) + 1, 10), target, np.arange(4))
+    settings = FMSettings(lambda_v=0.001, least_square=selection._LEAST_SQUARE)
+    raised = x[:100].copy()
+    raised[:, 3] = 7
+    assert np.abs(fit_fm(problem, settings).fm.score(raised)).max() < 15
+    unguarded = fit_fm(problem, settings.model_copy(update={"least_square": 0})).fm
+    assert np.abs(unguarded.score(raised)).max() > 50
 
 
 def test_a_tiny_graph_serves_the_simple_path():
