@@ -2,7 +2,7 @@
 
     python -m benchmarks.service DATA_FOLDER/foursquare-saopaulo
 
-Both sides read the same server, for the same users, after a pass over them to warm up. graphrec
+Both sides read the same server, for the same users, each after 15 s of warming up. graphrec
 reads each history live. The query's time for all users is scaled from the sample's mean.
 """
 
@@ -18,6 +18,7 @@ import numpy as np
 import graphrec
 from benchmarks.service_client import Client, latency, loaded, serving
 
+WARM_UP_SECONDS = 15
 COLLABORATIVE_FILTERING = """
 MATCH (me:User {id: $user})-[:CHECKED_IN]->(place:POI)
 WITH me, collect(DISTINCT place) AS mine
@@ -41,9 +42,11 @@ def timed(work, *arguments):
 
 
 def each(work, users):
-    """The seconds for each user, on a second pass."""
-    for user in users:
-        work(user)
+    """The seconds for each user, once the server has compiled the queries' hot code."""
+    warm = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm:
+        for user in users:
+            work(user)
     return np.array([timed(work, user) for user in users])
 
 

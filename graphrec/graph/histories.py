@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from graphrec.arrays import Bools, Ints
 from graphrec.graph.checks import reading_times, repeated_id
 from graphrec.graph.cypher import template
+from graphrec.graph.paging import DTYPES
 from graphrec.graph.runner import Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import Node, id_keys
@@ -37,7 +39,8 @@ class Histories:
 
 def histories_query(schema: Schema) -> str:
     user, attributes = schema.user, value_names(schema.visit().attributes[1:])
-    visit = [schema.poi.text_id("there"), *visit_columns(schema).values(), *attributes]
+    poi, *texts = (f"coalesce({it}, '')" for it in (schema.poi.text_id("there"), *attributes))
+    columns = [poi, *visit_columns(schema).values(), *texts]
     return template(
         "read/histories",
         here=user.pattern("here"),
@@ -45,7 +48,8 @@ def histories_query(schema: Schema) -> str:
         id=user.text_id("here"),
         opted_out=user.opted_out("here"),
         visits=visit_rows(schema),
-        visit=f"[{', '.join(visit)}]",
+        lists=", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
+        names=", ".join(f"c{at}" for at in range(len(columns))),
         friendship=schema.friends.pattern("(here)", "", user.pattern("friend")),
         friend=user.text_id("friend"),
     )
@@ -80,7 +84,6 @@ def matching(runner: Runner, node: Node, condition: str, ids: Sequence[str]) -> 
 
 def _histories(records: list[Any], first: int, schema: Schema, like: Snapshot) -> Histories:
     positions = np.arange(first, first + len(records), dtype=np.int32)
-    visits: list[list[Any]] = [record["visits"] if record else [] for record in records]
     friends = [
         sorted(set(map(like.users.row, record["friends"] if record else ())) - {UNKNOWN})
         for record in records
@@ -91,19 +94,20 @@ def _histories(records: list[Any], first: int, schema: Schema, like: Snapshot) -
         opted_out=np.array(
             [bool(record and record["opted_out"]) for record in records], dtype=bool
         ),
-        visits=_visits(visits, positions, schema, like),
+        visits=_visits(records, positions, schema, like),
         friends=Links(_owners(positions, friends), friend, np.ones(len(friend))),
     )
 
 
-def _visits(visits: list[list[Any]], positions: Ints, schema: Schema, like: Snapshot) -> Visits:
+def _visits(records: list[Any], positions: Ints, schema: Schema, like: Snapshot) -> Visits:
     names = ("poi", *visit_columns(schema), *schema.visit().attributes[1:])
-    table = np.array([visit for own in visits for visit in own], dtype=object).reshape(
-        -1, len(names)
-    )
-    poi = like.pois.rows(table[:, 0])
+    visits = [record["visits"] if record else [[]] * len(names) for record in records]
+    lists = {name: [*chain(*(own[at] for own in visits))] for at, name in enumerate(names)}
+    poi = like.pois.rows(lists.pop("poi"))
     known = poi != UNKNOWN
-    columns = dict(zip(names, table[known].T, strict=True))
+    columns: dict[str, Any] = {
+        name: np.array(values, DTYPES.get(name, object))[known] for name, values in lists.items()
+    }
     columns |= unpacked(columns.pop("packed"))
     unknown = np.full(known.sum(), None)  # for an attribute that has since left the mapping
     codes = {
@@ -111,7 +115,7 @@ def _visits(visits: list[list[Any]], positions: Ints, schema: Schema, like: Snap
         for name in like.visits.attributes
         if name != "slot"
     }
-    user = _owners(positions, visits)[known]
+    user = _owners(positions, [own[0] for own in visits])[known]
     return make_visits(user, poi[known], columns, codes, like.places.zone, like.slot_of_hour)
 
 

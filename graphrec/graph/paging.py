@@ -21,7 +21,7 @@ from graphrec.progress import Progress
 
 PAGE_LINKS = 50_000
 
-_DTYPES = {
+DTYPES = {
     "packed": np.int64,
     "count": np.float64,
     "weight": np.float64,
@@ -105,7 +105,7 @@ class Pager:
             "source": self.census[reading.relation.source].rows(given["source"]),
             "target": self.census[reading.relation.target].rows(given["target"]),
         }
-        arrays |= {name: np.array(given[name], _DTYPES[name]) for name in reading.numbers}
+        arrays |= {name: np.array(given[name], DTYPES[name]) for name in reading.numbers}
         if "packed" in arrays:
             arrays |= unpacked(arrays.pop("packed"))
         for name in reading.attributes:

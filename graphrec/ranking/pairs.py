@@ -81,16 +81,32 @@ def as_pathsim(pairs: Floats, trail: Rows, candidates: Rows, loops: Floats) -> N
 
 @kernel
 def inner_products(trail: Rows, candidates: Rows, vectors: Floats) -> Floats:
-    """The inner product of the two POIs' vectors."""
+    """The inner product of the two POIs' vectors.
+
+    BLAS would wake its own threads, which then spin and double a request's worst latency.
+    """
     starts = _pair_starts(trail, candidates)
     pairs = np.empty(starts[-1], dtype=np.float32)
     for user in range(len(starts) - 1):
-        if starts[user] < starts[user + 1]:
-            places = vectors[trail.columns[trail.starts[user] : trail.starts[user + 1]]]
-            theirs = vectors[
-                candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
-            ]
-            np.dot(places, theirs.T, _table(pairs, starts, trail, candidates, user))
+        table = _table(pairs, starts, trail, candidates, user)
+        places = trail.columns[trail.starts[user] : trail.starts[user + 1]]
+        pois = candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
+        # Tiles of two by four share their loads. At an edge, a tile repeats its last row.
+        for a in range(0, len(places), 2):
+            b = min(a + 1, len(places) - 1)
+            one, other = vectors[places[a]], vectors[places[b]]
+            for i in range(0, len(pois), 4):
+                last = len(pois) - 1
+                j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+                w, x, y, z = vectors[pois[i]], vectors[pois[j]], vectors[pois[k]], vectors[pois[m]]
+                aw = ax = ay = az = bw = bx = by = bz = np.float32(0)
+                for f in range(len(one)):
+                    aw, bw = aw + one[f] * w[f], bw + other[f] * w[f]
+                    ax, bx = ax + one[f] * x[f], bx + other[f] * x[f]
+                    ay, by = ay + one[f] * y[f], by + other[f] * y[f]
+                    az, bz = az + one[f] * z[f], bz + other[f] * z[f]
+                table[a, i], table[a, j], table[a, k], table[a, m] = aw, ax, ay, az
+                table[b, i], table[b, j], table[b, k], table[b, m] = bw, bx, by, bz
     return pairs
 
 

@@ -13,7 +13,7 @@ from graphrec.paths.parse import parse
 from graphrec.paths.pathsim import pathsim
 from graphrec.paths.sparse import count
 from graphrec.paths.terms import Relation
-from graphrec.ranking import cases, cuts, selection
+from graphrec.ranking import cases, cuts, pairs, selection
 from graphrec.ranking.network import Network
 from graphrec.ranking.query import Query
 from graphrec.ranking.rows import Rows, strongest
@@ -167,6 +167,27 @@ def test_signals_are_pathsim_times_the_remaining_hop(head, tail):
         Query.everyone(snapshot), Rows.grouped(users, places, places, len(been))
     )
     assert found[0] == pytest.approx(expected.ravel(), rel=1e-4)
+
+
+def test_inner_products_at_every_tile_edge():
+    random = np.random.default_rng(0)
+    vectors = random.standard_normal((20, 37), np.float32)
+    sizes = [(places, pois) for places in range(4) for pois in range(7)]
+    trail, candidates = (
+        Rows.grouped(owners, random.integers(20, size=len(owners)), owners, len(sizes))
+        for owners in (
+            np.repeat(np.arange(len(sizes)), lengths) for lengths in zip(*sizes, strict=True)
+        )
+    )
+    expected = [
+        (
+            vectors[trail.columns[trail.span(row)]]
+            @ vectors[candidates.columns[candidates.span(row)]].T
+        ).ravel()
+        for row in range(len(sizes))
+    ]
+    found = pairs.inner_products(trail, candidates, vectors)
+    assert found == pytest.approx(np.concatenate(expected), abs=1e-4)
 
 
 def test_a_hub_keeps_its_strongest_links_and_a_fair_sample_of_ties():
