@@ -1,4 +1,4 @@
-"""A public data set as frames and as a Snapshot, with no database. See docs/evaluation.md.
+"""A public data set as frames and as a Snapshot, with no database. See docs/accuracy.md.
 
 A folder holds `train.csv.gz` and `test.csv.gz`, and perhaps `tune.csv.gz`, `pois.csv` and
 `friends.csv`.
