@@ -101,7 +101,7 @@ def _histories(records: list[Any], first: int, schema: Schema, like: Snapshot) -
 
 def _visits(records: list[Any], positions: Ints, schema: Schema, like: Snapshot) -> Visits:
     names = ("poi", *visit_columns(schema), *schema.visit().attributes[1:])
-    visits = [record["visits"] if record else [[]] * len(names) for record in records]
+    visits: list[Any] = [record["visits"] if record else [[]] * len(names) for record in records]
     lists = {name: [*chain(*(own[at] for own in visits))] for at, name in enumerate(names)}
     poi = like.pois.rows(lists.pop("poi"))
     known = poi != UNKNOWN
