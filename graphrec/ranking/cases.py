@@ -9,7 +9,7 @@ from graphrec.clock import HOUR
 from graphrec.ranking.cuts import Cut
 from graphrec.ranking.network import Network
 from graphrec.ranking.query import Context, Query
-from graphrec.ranking.rows import Rows
+from graphrec.ranking.rows import Rows, pair_keys
 from graphrec.snapshot import NO_TIME
 
 _MOST_PER_USER = 40
@@ -38,7 +38,7 @@ def new_places(earlier: Network, whole: Query, cut: Cut, allowed: Bools, limit: 
     """Given the earlier part of a user's history, which new places do they go on to like?"""
     everyone, visits = Query.everyone(earlier.snapshot), whole.visits
     held = cut.held & visits.liked & allowed[visits.poi]
-    pairs = np.unique(visits.user[held].astype(np.int64) << 32 | visits.poi[held])
+    pairs = np.unique(pair_keys(visits.user[held], visits.poi[held]))
     later = Rows.grouped(pairs >> 32, pairs & 0xFFFFFFFF, np.ones(len(pairs)), len(everyone))
     later = later.where(~later.within(everyone.seen))
     users = np.flatnonzero((later.lengths > 0) & (everyone.trail().lengths > 0))
@@ -81,7 +81,7 @@ def next_visits(earlier: Network, whole: Query, wanted: Bools, limit: int) -> Ca
 def first_visits(whole: Query) -> Bools:
     """Whether each visit is the user's first to its place."""
     visits = whole.visits
-    _, rows = np.unique(visits.user.astype(np.int64) << 32 | visits.poi, return_index=True)
+    _, rows = np.unique(pair_keys(visits.user, visits.poi), return_index=True)
     first = np.zeros(len(visits), dtype=bool)
     first[rows] = True
     return first

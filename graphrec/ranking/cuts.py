@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphrec.arrays import Bools, Floats, Ints
+from graphrec.ranking.rows import pair_keys
 from graphrec.snapshot import NO_TIME, Visits
 
 MOST_WINDOWS = 12
@@ -44,7 +45,7 @@ def at_random(visits: Visits, count: int, seed: int, points: Floats | None = Non
     Given the POIs' `points`, it holds out a trip whole, as a cut in time would. Otherwise half a
     holiday would foretell the other half, and a model would expect people to go back there.
     """
-    keys = visits.user.astype(np.int64) << 32 | visits.poi
+    keys = pair_keys(visits.user, visits.poi)
     units, unit = np.unique(keys, return_inverse=True)
     if points is not None:
         returns = np.bincount(unit, visits.weight)[unit] > 1
@@ -59,7 +60,7 @@ def at_random(visits: Visits, count: int, seed: int, points: Floats | None = Non
 def _with_trips(visits: Visits, returns: Bools, points: Floats, keys: Ints) -> Ints:
     """A trip is a user's visits to one district, if they return to places, but to none there."""
     _, district = np.unique(np.nan_to_num(points // _DISTRICT_KM), axis=0, return_inverse=True)
-    stay_keys = visits.user.astype(np.int64) << 32 | district[visits.poi]
+    stay_keys = pair_keys(visits.user, district[visits.poi])
     _, stay = np.unique(stay_keys, return_inverse=True)
     is_trip = (np.bincount(stay, returns)[stay] == 0) & ~np.isnan(points[visits.poi, 0])
     is_trip &= np.bincount(visits.user, returns)[visits.user] > 0

@@ -16,7 +16,7 @@ from graphrec.ranking import pairs
 from graphrec.ranking.network import VISITS, Network, inverse_power
 from graphrec.ranking.privacy import Privacy
 from graphrec.ranking.query import Query
-from graphrec.ranking.rows import Rows, scratch, strongest
+from graphrec.ranking.rows import Rows, pair_keys, scratch, strongest
 from graphrec.ranking.signals.moment import day_hours, position_of
 from graphrec.ranking.signals.traits import acquaintances, tally
 from graphrec.ranking.signals.walk import FAN_OUT
@@ -54,7 +54,7 @@ class Evidence:
 
     def friends(self, query: Query, lists: Rows) -> Sentences:
         friends = query.friends.take(lists.owners)
-        asked = friends.columns.astype(np.int64) << 32 | lists.columns[friends.owners]
+        asked = pair_keys(friends.columns, lists.columns[friends.owners])
         counts = friends.sums(self._liked[np.searchsorted(self._liked, asked)] == asked).astype(int)
         return lambda at: f"{counts[at]} of your friends go here" if counts[at] >= CROWD else None
 
@@ -114,9 +114,7 @@ class Evidence:
     def after(self, query: Query, lists: Rows) -> Sentences:
         last = query.last_poi[lists.owners]
         people = np.diff(
-            np.searchsorted(
-                self._steps, last.astype(np.int64) << 32 | lists.columns + np.array([[0], [1]])
-            ),
+            np.searchsorted(self._steps, pair_keys(last, lists.columns + np.array([[0], [1]]))),
             axis=0,
         )[0]
         known = (people >= CROWD) & ~self.privacy.sensitive[last]
@@ -193,7 +191,7 @@ class Evidence:
     def _liked(self) -> Ints:
         """Sorted keys of a user and a POI, and one past them all."""
         rows = Rows.of(self.network.visited())
-        return np.append(np.sort(rows.owners << 32 | rows.columns), np.iinfo(np.int64).max)
+        return np.append(np.sort(pair_keys(rows.owners, rows.columns)), np.iinfo(np.int64).max)
 
     @cached_property
     def _steps(self) -> Ints:
@@ -203,7 +201,7 @@ class Evidence:
         rows = np.flatnonzero(
             timed & (np.diff(visits.user) == 0) & (visits.instant[1:] > visits.instant[:-1])
         )
-        steps = visits.poi[rows].astype(np.int64) << 32 | visits.poi[rows + 1]
+        steps = pair_keys(visits.poi[rows], visits.poi[rows + 1])
         return np.sort(steps[merge_rows([steps, visits.user[rows]], visits.weight[rows])[0]])
 
     @cached_property
@@ -219,9 +217,9 @@ class Evidence:
 
 def _visits_to(query: Query, users: Ints, pois: Ints) -> Floats:
     visits = query.visits
-    keys = visits.user.astype(np.int64) << 32 | visits.poi
+    keys = pair_keys(visits.user, visits.poi)
     order = np.argsort(keys)
-    asked = users.astype(np.int64) << 32 | pois
+    asked = pair_keys(users, pois)
     first, stop = (np.searchsorted(keys[order], asked, side) for side in ("left", "right"))
     totals = np.append(0, np.cumsum(visits.weight[order]))
     found: Floats = totals[stop] - totals[first]

@@ -89,7 +89,7 @@ class Rows(NamedTuple):
 
     def within(self, other: "Rows") -> Bools:
         """For each cell, whether the same row of `other` has its column."""
-        own, theirs = (rows.owners.astype(np.int64) << 32 | rows.columns for rows in (self, other))
+        own, theirs = (pair_keys(rows.owners, rows.columns) for rows in (self, other))
         return np.isin(own, theirs, kind="sort")
 
     def sums(self, values: Floats | Bools) -> Floats:
@@ -98,6 +98,11 @@ class Rows(NamedTuple):
 
     def matrix(self, width: int) -> sparse.csr_array:
         return sparse.csr_array((self.values, self.columns, self.starts), (self.height, width))
+
+
+def pair_keys(first: Ints, second: Ints) -> Ints:
+    """One integer for each pair of rows, which sorts as the pairs do."""
+    return first.astype(np.int64) << 32 | second
 
 
 def ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from graphrec.clock import DAY
 from graphrec.paths.terms import MetaPath
 from graphrec.ranking.network import Network, inverse_power
 from graphrec.ranking.query import Query
-from graphrec.ranking.rows import Rows
+from graphrec.ranking.rows import Rows, pair_keys
 from graphrec.snapshot import NO_TIME
 
 
@@ -83,7 +83,7 @@ def acquaintances(network: Network) -> tuple[Ints, Floats, Floats]:
     def find() -> tuple[Ints, Floats, Floats]:
         visits = network.snapshot.visits
         rows = np.flatnonzero(visits.liked & (visits.instant != NO_TIME))
-        pair = visits.user[rows].astype(np.int64) << 32 | visits.poi[rows]
+        pair = pair_keys(visits.user[rows], visits.poi[rows])
         order = np.argsort(pair, kind="stable")
         edges = np.flatnonzero(np.diff(pair[order], prepend=-1, append=-1))
         first, last = rows[order[edges[:-1]]], rows[order[edges[1:] - 1]]
