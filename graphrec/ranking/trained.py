@@ -35,7 +35,7 @@ from graphrec.ranking.signals.walk import Hop, Walk
 from graphrec.snapshot import Links, Places, Snapshot, Visits
 
 KIND, FORMAT = "recommender", 1
-_CLASSES = (
+CLASSES = (
     *(Snapshot, Visits, Links, Places, Ids, MetaPath, Step, Relation, Constraint, Privacy),
     *(Engine, Ranker, Recipe, Scaling, Favourites, Rows, FM, SVDpp, Epoch),
     *(Latent, PathMatrix, Squash, Walk, Hop, Likeness, Spectrum, Geography, Factors),
@@ -59,7 +59,7 @@ class Trained:
     def load(cls, path: str | Path) -> "Trained":
         metadata, arrays = archive.load(path, KIND, FORMAT)
         try:
-            return cls(metadata["report"], *unpack(metadata["tree"], arrays, _CLASSES))
+            return cls(metadata["report"], *unpack(metadata["tree"], arrays, CLASSES))
         except (KeyError, TypeError) as error:
             raise ModelError(f"{path} is damaged. Train again.") from error
 

@@ -1,6 +1,7 @@
 """The nightly job: promotion, rollback, forgetting, and files from earlier releases."""
 
 import json
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 import graphrec
 from graphrec.errors import ModelError
 from graphrec.ranking import store
+from graphrec.ranking.trained import CLASSES
 from graphrec.ranking.training import fit
 from tests.ranking.cities import lists, snapshot_of, visits
 
@@ -81,8 +83,14 @@ def test_a_forgotten_user_leaves_every_saved_model(any_model, tiny, home):
     assert store.forget(home, user) == 0
 
 
-@pytest.mark.parametrize("kind", ["path-fm", "latent-fm"])
+@pytest.mark.parametrize("kind", ["path-fm", "latent-fm", "every-signal"])
 def test_a_model_of_format_1_opens_and_gives_its_lists(kind):
     model = graphrec.load_model(FIXTURES / f"{kind}-1.graphrec")
     for case in json.loads((FIXTURES / f"{kind}-1.json").read_text()):
         assert lists(model.recommend(k=3, explain=True, **case["request"])) == case["lists"]
+
+
+def test_the_fixtures_hold_every_class_that_a_file_may():
+    headers = [zipfile.Path(it, "header.json").read_text() for it in FIXTURES.glob("*.graphrec")]
+    held = set(re.findall(r'"class": "(\w+)"', "".join(headers)))
+    assert held >= {kind.__name__ for kind in CLASSES}
