@@ -1,7 +1,7 @@
 """Run independent pieces of work side by side, with results that ignore the thread count."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -29,9 +29,14 @@ def thread_count() -> int:
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply `work` to each item on threads, and return the results in order."""
+    return list(streamed(work, items))
+
+
+def streamed(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The same, with each result handed over while the threads go on."""
     # BLAS splits its sums by its own thread count, which would change the last bits.
     with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, items))
+        yield from pool.map(work, items)
 
 
 def across(

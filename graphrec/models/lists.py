@@ -100,17 +100,19 @@ def _pass(
     """
     width, features = len(weights) - 1, x.shape[1]
     columns = np.ascontiguousarray(weights[:width].T)
-    gradient, part = np.zeros_like(weights), np.empty_like(weights)
+    gradient, part = np.zeros_like(weights), np.zeros_like(weights)
     scratch = np.empty((offsets[lists + 1] - offsets[lists]).max() * features, np.float32)
     loss = 0.0
     for unit in lists:
         start, stop = offsets[unit], offsets[unit + 1]
         rows = x[start:stop]
         cells = rows.reshape(-1)
-        for i in range(len(cells)):
-            scratch[i] = cells[i] * cells[i]
         squares = scratch[: len(cells)].reshape(rows.shape)
-        sums, scores = np.dot(rows, columns), np.dot(squares, weights[width])
+        sums, scores = np.dot(rows, columns), np.zeros(len(rows), np.float32)
+        if width > 1:  # a linear model gives the squares no weight
+            for i in range(len(cells)):
+                scratch[i] = cells[i] * cells[i]
+            np.dot(squares, weights[width], scores)
         loss += _softmax_slopes(sums, scores, target[start:stop], log_weight[start:stop])
         slopes, remembered = sums.reshape(-1), memory[start * width : stop * width]
         if remember:
@@ -122,7 +124,8 @@ def _pass(
         for row in range(len(scores)):
             scores[row] = sums[row, 0]
         np.dot(sums.T, rows, part[:width])
-        np.dot(scores, squares, part[width])
+        if width > 1:
+            np.dot(scores, squares, part[width])
         for k in range(width + 1):
             for i in range(features):
                 gradient[k, i] += part[k, i]

@@ -1,4 +1,7 @@
-"""Compiled loops that carry each user's weights along a path, one hop at a time."""
+"""Compiled loops that carry each user's weights along a path, one hop at a time.
+
+An unsigned index spares numba its check for a negative one.
+"""
 
 import numpy as np
 
@@ -34,11 +37,11 @@ def spread(
         if len(loops):
             own_loops = np.sum(weights * weights)
             for cell in range(len(reached)):
-                found[cell] *= 2 / (own_loops + loops[reached[cell]])
+                found[cell] *= 2 / (own_loops + loops[np.uint32(reached[cell])])
         keys = strength_keys(reached, found)
         least, size = least_kept(keys, limit), starts[row]
         for cell in range(len(keys)):
-            columns[size], values[size] = reached[cell], found[cell]
+            columns[np.uint64(size)], values[np.uint64(size)] = reached[cell], found[cell]
             size += keys[cell] >= least
         starts[row + 1] = size
     return Rows(starts, columns[: starts[height]], values[: starts[height]])
@@ -55,22 +58,20 @@ def _add_rows(
     reached = np.empty(bound + 1, dtype=np.int32)
     size = 0
     for index in range(len(nodes)):
-        weight = weights[index]
-        span = slice(hop.starts[nodes[index]], hop.starts[nodes[index] + 1])
-        targets, strengths = hop.columns[span], hop.values[span]
-        for cell in range(len(targets)):
-            target = np.uint32(targets[cell])
-            reached[size] = target
+        node, weight = nodes[index], weights[index]
+        for cell in range(np.uint64(hop.starts[node]), np.uint64(hop.starts[node + 1])):
+            target = np.uint32(hop.columns[cell])
+            reached[np.uint32(size)] = target
             size += totals[target] == 0
-            totals[target] += weight * strengths[cell]
+            totals[target] += weight * hop.values[cell]
+    if skipped >= 0:
+        totals[skipped : skipped + lift] = 0
     found = np.empty(size, dtype=np.float32)
     kept = 0
-    for target in reached[:size]:
-        reached[kept], found[kept] = target, totals[target]
-        is_allowed = len(allowed) == 0 or allowed[target]
-        kept += (
-            is_allowed & (totals[target] > 0) & ((target < skipped) | (target >= skipped + lift))
-        )
+    for cell in range(size):
+        target = np.uint32(reached[cell])
+        reached[np.uint32(kept)], found[np.uint32(kept)] = target, totals[target]
+        kept += (len(allowed) == 0 or allowed[target]) & (totals[target] > 0)
         totals[target] = 0
     return reached[:kept], found[:kept]
 

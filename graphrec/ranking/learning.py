@@ -134,10 +134,9 @@ def _gather(
     again = visits.liked & ~is_first & (pool.new if pool.again is None else pool.again)[visits.poi]
     recipes = [recipe for own in lessons.values() for recipe in own.recipes]
     set_aside = np.random.default_rng(network.seed).permutation(len(whole)) % _VALIDATION_EVERY == 0
-    for index, cut in enumerate(folds):
+
+    def study(index: int, cut: cuts.Cut) -> None:
         earlier = network.cut(visits.take(cut.earlier))
-        if not earlier.snapshot.visits.liked.any():
-            continue
         # The latest windows validate, or without times, a fifth of the users.
         latest = index < max(len(folds) // _VALIDATION_EVERY, 1)
         validates = np.full(len(whole), latest) if cut.is_in_time else set_aside
@@ -148,7 +147,11 @@ def _gather(
         total = sum(len(own) for own in asked.values())
         with progress.task(f"Studying cut {index + 1} of {len(folds)}", total) as advance:
             signals, popular = count_signals(recipes, earlier), Favourites.of(earlier.visitors)
+            del earlier  # and with it the matrices that the signals were made from
             for name, own in asked.items():
                 listed = pool if name == "next_any" else Pool(pool.new)
                 lessons[name].add(own, validates[own.users], signals, popular, listed, advance)
-            del signals
+
+    for index, cut in enumerate(folds):
+        if visits.liked[cut.earlier].any():
+            study(index, cut)

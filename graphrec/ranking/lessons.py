@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphrec.arrays import Bools, Floats, Ints
-from graphrec.parallel import side_by_side
+from graphrec.parallel import streamed
 from graphrec.ranking.candidates import OWN_PLACES, Favourites, Pool, shortlist
 from graphrec.ranking.cases import Cases
 from graphrec.ranking.ranker import raw_features
@@ -64,7 +64,7 @@ class Lessons:
             advance(len(block))
             return lesson
 
-        for x, labels in side_by_side(study, range(0, len(cases), _BLOCK)):
+        for x, labels in streamed(study, range(0, len(cases), _BLOCK)):
             if self._room is None:  # pages that are never written cost no memory
                 self._room = np.empty((self._capacity, x.shape[1]), dtype=np.float32)
             self._room[len(self.x) : len(self.x) + len(x)] = x

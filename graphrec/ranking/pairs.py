@@ -36,7 +36,7 @@ def overlaps(
     `heads` is scratch, one per column.
     """
     starts = _pair_starts(trail, candidates)
-    pairs = np.zeros(starts[-1], dtype=np.float32)
+    pairs, shared = np.zeros(starts[-1], dtype=np.float32), np.empty(0, np.uint32)
     for user in range(len(own)):
         table = _table(pairs, starts, trail, candidates, user)
         places = trail.columns[trail.starts[user] : trail.starts[user + 1]]
@@ -56,8 +56,13 @@ def overlaps(
         for candidate in range(table.shape[1]):
             poi = candidates.columns[candidates.starts[user] + candidate]
             span = slice(half.starts[poi], half.starts[poi + 1])
-            columns, values = half.columns[span], half.values[span]
-            for cell in range(len(columns)):
+            columns, values, count = half.columns[span], half.values[span], 0
+            if len(columns) >= len(shared):
+                shared = np.empty(2 * len(columns), np.uint32)
+            for cell in range(len(columns)):  # without a branch, which would often be mispredicted
+                shared[np.uint32(count)] = cell
+                count += heads[np.uint32(columns[cell])] != 0
+            for cell in shared[:count]:
                 entry = np.uint32(heads[np.uint32(columns[cell])])
                 while entry:
                     table[place_of[entry], candidate] += values[cell] * value_of[entry]

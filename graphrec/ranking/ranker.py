@@ -32,7 +32,7 @@ def raw_features(
         if width > len(group):
             _relative(table[at], candidates.starts, table[at + width - 1])
         at += width
-    return _transposed(table), np.repeat(np.arange(len(groups)), widths)
+    return np.ascontiguousarray(table.T), np.repeat(np.arange(len(groups)), widths)
 
 
 @kernel
@@ -41,16 +41,6 @@ def _relative(scores: Floats, starts: Ints, out: Floats) -> None:
         own = scores[starts[user] : starts[user + 1]]
         if len(own):
             out[starts[user] : starts[user + 1]] = own / max(own.max(), np.float32(1e-30))
-
-
-@kernel
-def _transposed(table: Floats) -> Floats:
-    result = np.empty((table.shape[1], len(table)), dtype=np.float32)
-    for start in range(0, len(result), 64):  # tiles stay in the cache, as NumPy's copy does not
-        for feature in range(len(table)):
-            for row in range(start, min(start + 64, len(result))):
-                result[row, feature] = table[feature, row]
-    return result
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,8 +60,15 @@ class Recipe:
 
 
 def count_signals(recipes: Sequence[Recipe], network: Network) -> dict[str, Signal]:
-    distinct = {recipe.name: recipe for recipe in recipes}
+    distinct = {recipe.name: recipe for recipe in sorted(recipes, key=_turn)}
     return dict(zip(distinct, across(_count, [network], [*distinct.values()]), strict=True))
+
+
+def _turn(recipe: Recipe) -> int:
+    """The longest work starts first, while memory is free. A lower rank would only wait for it."""
+    if recipe.kind == "spectrum":
+        return 3 if "rank" in recipe.options else 0
+    return 1 if recipe.kind == "factors" else 2
 
 
 def _count(network: Network, recipe: Recipe) -> Signal:

@@ -79,7 +79,7 @@ class Rows(NamedTuple):
 
     def best(self, k: int) -> Ints:
         """The cells of each row's k largest values, in order. Ties go to the lower column."""
-        return np.lexsort((self.columns, -self.values, self.owners))[self.positions < k]
+        return _best_cells(self, k)
 
     def only(self, cells: Ints) -> "Rows":
         """These cells, which are listed row by row."""
@@ -110,6 +110,21 @@ def ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     lengths = np.maximum(stops - firsts, 0)
     starts = np.concatenate(([0], np.cumsum(lengths)))
     return starts, np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+
+
+@kernel
+def _best_cells(rows: Rows, k: int) -> Ints:
+    best, size = np.empty(len(rows.columns), dtype=np.int64), 0
+    for row in range(len(rows.starts) - 1):
+        start, stop = rows.starts[row], rows.starts[row + 1]
+        losses = -rows.values[start:stop]
+        worst = np.partition(losses, k - 1)[k - 1] if len(losses) > k else np.inf
+        cells = np.flatnonzero(losses <= worst)
+        cells = cells[np.argsort(rows.columns[start:stop][cells], kind="mergesort")]
+        for cell in cells[np.argsort(losses[cells], kind="mergesort")[:k]]:
+            best[size] = start + cell
+            size += 1
+    return best[:size]
 
 
 def strongest(rows: Rows, limit: int) -> Rows:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from graphrec.arrays import Floats
+from graphrec.arrays import Floats, kernel
 from graphrec.paths.terms import MetaPath
 from graphrec.ranking import pairs
 from graphrec.ranking.network import Network, inverse_power, scaled
@@ -42,7 +42,7 @@ class Spectrum:
         rank: int = _RANK,
         view: View = "plain",
     ) -> "Spectrum":
-        vectors, lengths = network.current.get((view, rank), lambda: _unit(network, view, rank))
+        vectors, lengths = _directions(network, view, rank)
         weights = inverse_power(network.visitors + 1, _DAMPING[view][1])
         return cls(vectors, lengths * weights, lengths / weights, counts)
 
@@ -55,18 +55,27 @@ class Spectrum:
         return np.vstack([np.maximum(score, 0), pools])
 
 
-def _unit(network: Network, view: View, rank: int) -> tuple[Floats, Floats]:
-    """The POIs' directions, and their lengths."""
-    if view == "regulars":
-        vectors = _decompose(network, view)[:, :rank]
-    else:
-        vectors = network.current.get("spectrum", lambda: _decompose(network, "plain"))[:, :rank]
-    if view == "blocks":
-        vectors = network.neighbours[0] @ vectors
+def _directions(network: Network, view: View, rank: int) -> tuple[Floats, Floats]:
+    """The POIs' vectors at unit length, and their lengths."""
+
+    def find() -> tuple[Floats, Floats]:
+        if view != "blocks" and rank == _RANK:
+            return _normalised(_decompose(network, view))
+        whole, lengths = _directions(network, "plain" if view == "blocks" else view, _RANK)
+        if view != "blocks":
+            return _normalised(whole[:, :rank] * lengths[:, None])
+        closeness = scaled(network.neighbours[0], columns=lengths)
+        return _normalised(_product(Rows.of(closeness), whole, min(rank, whole.shape[1])))
+
+    return network.current.get((view, rank), find)
+
+
+def _normalised(vectors: Floats) -> tuple[Floats, Floats]:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     # A vector this short is rounding error, and its direction means nothing.
     lengths[lengths < 1e-5 * lengths.max(initial=0)] = 0
-    return np.ascontiguousarray(vectors * inverse_power(lengths, 1)[:, None]), lengths
+    vectors *= inverse_power(lengths, 1)[:, None]
+    return vectors, lengths
 
 
 def _decompose(network: Network, view: View) -> Floats:
@@ -74,21 +83,38 @@ def _decompose(network: Network, view: View) -> Floats:
     visited = network.visited("log" if view == "regulars" else "once")
     users = inverse_power(visited.sum(axis=1), _DAMPING[view][0])
     pois = inverse_power(visited.sum(axis=0), _DAMPING[view][1])
-    forth = [*([_blur(network)] if view == "regulars" else []), scaled(visited, users, pois)]
-    back = [matrix.T.tocsr() for matrix in reversed(forth)]
+    steps = [*([_blur(network)] if view == "regulars" else []), scaled(visited, users, pois)]
+    forth, back = [Rows.of(it) for it in steps], [Rows.of(it.T) for it in reversed(steps)]
+    del steps
     # Beyond a small part of the full rank, the SVD would learn the visits by heart.
     rank = int(np.clip(min(np.count_nonzero(users), np.count_nonzero(pois)) // 12, 1, _RANK))
     random = np.random.default_rng(network.seed)
     basis: Floats = random.standard_normal((len(users), rank + _SPARE_RANK), np.float32)
     for _ in range(_POWER_STEPS):
         for matrix in (*back, *forth):
-            basis = matrix @ basis
+            basis = _product(matrix, basis, basis.shape[1])
         basis = basis @ _whitening(basis)[0]
     for matrix in back:
-        basis = matrix @ basis
+        basis = _product(matrix, basis, basis.shape[1])
     turn, strengths = _whitening(basis)
     weights = strengths[:rank] ** 0.5
     return np.asarray(basis @ (turn[:, :rank] * (weights / weights.max(initial=1e-30))))
+
+
+@kernel
+def _product(matrix: Rows, dense: Floats, width: int) -> Floats:
+    """`matrix @ dense[:, :width]`. Fetching four rows at once makes it twice as fast as SciPy's."""
+    result = np.zeros((len(matrix.starts) - 1, width), np.float32)
+    columns, values = matrix.columns, matrix.values
+    for row in range(len(result)):
+        total, last = result[row], matrix.starts[row + 1] - 1
+        for i in range(matrix.starts[row], last + 1, 4):
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            a, b, c, d = values[i], values[j] * (j > i), values[k] * (k > j), values[m] * (m > k)
+            w, x, y, z = dense[columns[i]], dense[columns[j]], dense[columns[k]], dense[columns[m]]
+            for f in range(width):
+                total[f] += a * w[f] + b * x[f] + c * y[f] + d * z[f]
+    return result
 
 
 def _blur(network: Network) -> csr_array:

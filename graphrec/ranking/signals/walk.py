@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -71,20 +71,22 @@ class Walk:
         """
         *hops, last = [network.hop(path, index, counts) for index in range(len(path.steps))]
         if pathsim and _leads_to_peers(path):
-            turn = len(hops) // 2
+            turn, last_damping = len(hops) // 2, 0
             half = product(hops[:turn])
             loops = half.multiply(half).sum(axis=1).astype(np.float32)
-            middle = [Hop.of(hops[at], user_lift(network, path, at + 1)) for at in range(1, turn)]
-            middle.append(Hop.of(half.T, 1, loops))
+            middle = [
+                replace(_hop(network, [hops[at]]), lift=user_lift(network, path, at + 1))
+                for at in range(1, turn)
+            ]
+            middle.append(replace(_hop(network, hops[:turn], backwards=True), lift=1, loops=loops))
         else:
             middle = [
-                Hop.of(_passing(product(hops[start:stop]), damping), user_lift(network, path, stop))
-                for start, stop in _stretches(path)
+                replace(_hop(network, hops[at:stop], damping), lift=user_lift(network, path, stop))
+                for at, stop in _stretches(path)
             ]
-            last = _passing(last, last_damping)
-        first = None if is_live(path) else strongest(Rows.of(hops[0]), FAN_OUT)
-        back = strongest(Rows.of(last.T), FAN_OUT)
-        return cls(path, counts, first, tuple(middle), Hop.of(last), back)
+        first = None if is_live(path) else _hop(network, hops[:1]).links
+        back = _hop(network, [last], last_damping, backwards=True).links
+        return cls(path, counts, first, tuple(middle), _hop(network, [last], last_damping), back)
 
     def features(self, query: Query, candidates: Rows) -> Floats:
         arrived = gather(self.front(query), self.back, candidates, scratch(self.last.links.height))
@@ -125,8 +127,17 @@ def live_hop(query: Query, path: MetaPath, counts: Counts) -> Rows:
     return rows.holding(damped(rows.values, counts))
 
 
-def _passing(hop: csr_array, damping: float) -> csr_array:
-    return scaled(hop, inverse_power(hop.sum(axis=1), damping))
+def _hop(
+    network: Network, steps: list[csr_array], damping: float = 0, backwards: bool = False
+) -> Hop:
+    """Some of the network's matrices as one hop. Walks that take the same steps share it."""
+
+    def build() -> Hop:
+        matrix = product(steps)
+        matrix = scaled(matrix, inverse_power(matrix.sum(axis=1), damping))
+        return Hop.of(matrix.T if backwards else matrix)
+
+    return network.current.get((tuple(map(id, steps)), damping, backwards), build)
 
 
 def _stretches(path: MetaPath) -> Iterator[tuple[int, int]]:
