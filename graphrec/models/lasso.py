@@ -9,7 +9,6 @@ import numpy as np
 
 from graphrec.arrays import Floats, Ints, kernel
 
-_SWEEPS = 2
 _CARRY = 0.9
 
 
@@ -51,11 +50,17 @@ class GroupLasso:
 
         The search starts from most of the last move, which speeds it where it is slow.
         """
-        move *= np.float32(_CARRY)
-        pull = np.float32(rate) * (gradient @ self._to_theta.T) + move @ self.metric
-        moved = phi + move
-        _descend(moved, pull, self.metric, self._bounds, rate * penalty)
-        move[:], phi[:] = moved - phi, moved
+        if len(phi):
+            slope = np.float32(rate) * (self._to_theta @ gradient.T)
+            moved = _descend(
+                phi.T.copy(),
+                (np.float32(_CARRY) * move).T.copy(),
+                slope,
+                self.metric,
+                self._bounds,
+                rate * penalty,
+            ).T
+            move[:], phi[:] = moved - phi, moved
 
 
 def second_moments(x: Floats, share: Floats) -> Floats:
@@ -71,27 +76,28 @@ def long_rows_first(x: Floats, share: Floats) -> Floats:
 
 
 @kernel
-def _descend(phi: Floats, slope: Floats, metric: Floats, bounds: Ints, threshold: float) -> None:
-    """Lower ⟨slope, Δ⟩ + ½ Δ·metric·Δ + threshold·Σ‖phi + Δ‖ over Δ, a group at a time.
+def _descend(
+    phi: Floats, move: Floats, slope: Floats, metric: Floats, bounds: Ints, threshold: float
+) -> Floats:
+    """Lower ⟨slope, Δ⟩ + ½ Δ·metric·Δ + threshold·Σ‖phi + Δ‖ from Δ = `move`, and give phi + Δ.
 
-    The metric's diagonal blocks are identities, so a group's best move is a soft threshold.
-    A sweep each way suffices: sweeps stand still only where the exact step would.
+    Here a row is a feature. The metric's diagonal blocks are identities, so a group's best move is
+    a soft threshold. A sweep each way suffices: sweeps stand still only where the exact step would.
     """
-    count = len(bounds) - 1
-    for sweep in range(_SWEEPS):
-        for turn in range(count):
-            group = count - 1 - turn if sweep % 2 else turn
-            square = 0.0
-            for k in range(len(phi)):
-                for i in range(bounds[group], bounds[group + 1]):
-                    square += (phi[k, i] - slope[k, i]) ** 2
-            norm = np.sqrt(square)
-            shrink = np.float32(0 if norm <= threshold else 1 - threshold / norm)
-            for k in range(len(phi)):
-                for i in range(bounds[group], bounds[group + 1]):
-                    moved = shrink * (phi[k, i] - slope[k, i])
-                    change = moved - phi[k, i]
-                    phi[k, i] = moved
-                    if change != 0:
-                        for j in range(len(metric)):
-                            slope[k, j] += change * metric[i, j]
+    count, rank = len(bounds) - 1, phi.shape[1]
+    moved = np.empty_like(phi)
+    old, change, new, own_slope = phi.ravel(), move.ravel(), moved.ravel(), slope.ravel()
+    for turn in range(2 * count - 1):
+        group = min(turn, 2 * count - 2 - turn)
+        start, stop = bounds[group], bounds[group + 1]
+        np.dot(metric[start:stop], move, moved[start:stop])
+        cells, square = range(np.uint64(start * rank), np.uint64(stop * rank)), np.float32(0)
+        for i in cells:
+            new[i] = old[i] + change[i] - own_slope[i] - new[i]
+            square += new[i] * new[i]
+        norm = np.sqrt(square)
+        shrink = np.float32(0 if norm <= threshold else 1 - threshold / norm)
+        for i in cells:
+            new[i] *= shrink
+            change[i] = new[i] - old[i]
+    return moved

@@ -86,7 +86,7 @@ class Pairs:
             [_pull_back(user_x, now[0] - then[0]), _pull_back(poi_x, now[1] - then[1])]
         )
 
-    @property
+    @cached_property
     def _bands(self) -> int:
         return int(np.clip(np.sqrt(len(self.user) / _PAIRS_PER_STEP), 1, _MOST_BANDS))
 
