@@ -1,8 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
+import zipfile
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
+from xml.etree.ElementTree import iterparse
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from graphrec.errors import InputError
 from graphrec.inputs.columns import HEADER_SEARCH_ROWS, Wanted
 from graphrec.inputs.roles import simplify
 from graphrec.inputs.source import Block, Source, column_of, text_of
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_Cell = tuple[int, int]
 
 
 def workbook_source(content: IO[bytes], name: str, wanted: Wanted) -> Source:
@@ -44,7 +49,7 @@ def _read_sheets(content: IO[bytes], name: str) -> dict[str, list[list[Any]]]:
     try:
         book = CalamineWorkbook.from_filelike(content)
         return {
-            sheet.name: _read_cells(book, sheet.name)
+            sheet.name: _read_cells(book, sheet.name, content)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
@@ -54,20 +59,38 @@ def _read_sheets(content: IO[bytes], name: str) -> dict[str, list[list[Any]]]:
         ) from error
 
 
-def _read_cells(book: Any, title: str) -> list[list[Any]]:
+def _read_cells(book: Any, title: str, content: IO[bytes]) -> list[list[Any]]:
     """A sheet's rows. A cell merged over several rows holds for each of them."""
     from python_calamine import MergedCellsNotSupported
 
     try:
         sheet = book.get_sheet_by_name(title, load_merged_cells=True)
         merges = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:  # in OpenDocument
-        sheet, merges = book.get_sheet_by_name(title, load_merged_cells=False), []
+    except MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+        merges = _open_document_merges(content, title)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for (top, column), (bottom, _) in merges:
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]
     return rows
+
+
+def _open_document_merges(content: IO[bytes], title: str) -> Iterator[tuple[_Cell, _Cell]]:
+    """The top and bottom cell of each merge in a sheet, which the reader does not tell."""
+    with zipfile.ZipFile(content) as archive, archive.open("content.xml") as file:
+        sheet, row, column = None, 0, 0
+        for event, element in iterparse(file, ("start", "end")):
+            match event, element.tag.removeprefix(_TABLE):
+                case "start", "table":
+                    sheet, row = element.get(f"{_TABLE}name"), 0
+                case "end", "table-row":
+                    row, column = row + int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+                    element.clear()
+                case "end", "table-cell" | "covered-table-cell":
+                    if sheet == title and (height := element.get(f"{_TABLE}number-rows-spanned")):
+                        yield (row, column), (row + int(height) - 1, column)
+                    column += int(element.get(f"{_TABLE}number-columns-repeated", 1))
 
 
 def _with_midnights(cells: list[Any]) -> list[Any]:

@@ -8,6 +8,7 @@ import json
 import lzma
 import os
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -136,6 +137,18 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
     frame = pd.DataFrame({"category": ["Bar", "Bar"], "poi": ["a", "b"], "name": ["A", "B"]})
     frame.set_index(["category", "poi"]).to_excel(tmp_path / "a.xlsx", merge_cells=True)
     assert read_tables(pois=tmp_path / "a.xlsx").pois["categories"].tolist() == [("Bar",)] * 2
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_a_workbook_that_libreoffice_saved(suffix):
+    """Its first sheet is `FRAME`. Its second has a title, blank rows and two merged categories."""
+    path = Path(__file__).with_name(f"libreoffice.{suffix}")
+    assert_clean(read_tables(path))
+    assert read_tables(pois=path).pois[["poi", "categories"]].to_numpy().tolist() == [
+        *([poi, ("Bar",)] for poi in "ab"),
+        ["c", ()],
+        *([poi, ("Clinic",)] for poi in "def"),
+    ]
 
 
 def test_a_json_key_may_first_appear_late(saved):
