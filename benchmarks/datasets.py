@@ -4,12 +4,15 @@ A folder holds `train.csv.gz` and `test.csv.gz`, and perhaps `tune.csv.gz`, `poi
 `friends.csv`.
 """
 
+import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks import generated
 from graphrec.evaluation.metrics import accuracy
 from graphrec.evaluation.splits import Split
 from graphrec.graph.snapshots import build_snapshot
@@ -55,3 +58,18 @@ class Dataset:
 def measure(split, lists):
     """The mean of each metric, for lists of POI rows in the order of `split.new_places`."""
     return {name: float(row.mean()) for name, row in accuracy(lists, split.new_places[1]).items()}
+
+
+def add_source(parser):
+    """Let a benchmark run on a data set's folder, or on generated check-ins."""
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("folder", type=Path, nargs="?")
+    source.add_argument("--generated", type=int, metavar="CHECKINS")
+    parser.add_argument("--seed", type=int, default=0)
+
+
+@contextmanager
+def chosen_source(arguments):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.folder or generated.write(scratch, arguments.generated, arguments.seed)
+        yield Dataset(folder)

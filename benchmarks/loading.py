@@ -17,7 +17,7 @@ from pathlib import Path
 import pandas as pd
 
 import graphrec
-from benchmarks import generated
+from benchmarks.datasets import add_source, chosen_source
 from graphrec.graph.local.server import LocalServer
 from graphrec.graph.schema import Schema
 
@@ -73,16 +73,12 @@ def measure(load, file, warm_up):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("folder", type=Path, nargs="?")
-    source.add_argument("--generated", type=int, metavar="CHECKINS")
-    parser.add_argument("--seed", type=int, default=0)
+    add_source(parser)
     parser.add_argument("--alone", action="store_true", help="leave out the usual way")
     arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.folder or generated.write(scratch, arguments.generated, arguments.seed)
-        file, warm_up = folder / "train.csv.gz", Path(scratch, "warm-up.csv")
+    with tempfile.TemporaryDirectory() as scratch, chosen_source(arguments) as data:
+        file, warm_up = data.file("train"), Path(scratch, "warm-up.csv")
         pd.read_csv(file, dtype=str, nrows=WARM_UP).to_csv(warm_up, index=False)
         seconds, stored = measure(ours, file, warm_up)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

@@ -7,29 +7,13 @@ It uses a local Neo4j of its own. Run it twice after installing: the first run c
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
-from benchmarks import generated
-from benchmarks.datasets import Dataset
+from benchmarks.commands import GRAPHREC, measured, use_home
+from benchmarks.datasets import add_source, chosen_source
 
-GRAPHREC = (sys.executable, "-m", "graphrec")
 STEPS = ("load", "train", "recommend", "publish")
-
-
-def measured(*command):
-    """Seconds, and the process's peak memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 def job(data, steps):
@@ -56,24 +40,12 @@ def starts(data):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("folder", type=Path, nargs="?")
-    source.add_argument("--generated", type=int, metavar="CHECKINS")
-    parser.add_argument("--seed", type=int, default=0)
+    add_source(parser)
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     parser.add_argument("--starts", action="store_true", help="also time two short commands")
     arguments = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
-        del os.environ[name]
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["GRAPHREC_HOME"] = home
-        if arguments.generated:
-            # In a process of its own, since a child's peak memory starts at its parent's.
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(
-                    generated.write, Path(home, "data"), arguments.generated, arguments.seed
-                ).result()
-        data = Dataset(arguments.folder or Path(home, "data"))
+    with tempfile.TemporaryDirectory() as home, chosen_source(arguments) as data:
+        use_home(home)
         try:
             measured(*GRAPHREC, "db", "start")
             job(data, arguments.steps)

@@ -9,16 +9,12 @@ without sending its pairs to the client.
 
 import argparse
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
-import graphrec
-from benchmarks.datasets import Dataset
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.schema import Schema
+from benchmarks.datasets import add_source, chosen_source
+from benchmarks.service_client import loaded
 
 PATH = "U-[slot=t]-P-[slot=t]-U"
 USUAL_PULL = """
@@ -70,16 +66,9 @@ def measure(graph):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    data = Dataset(parser.parse_args().folder)
-    with tempfile.TemporaryDirectory() as home:
-        server = LocalServer(Path(home))
-        try:
-            with graphrec.connect(server.start(), mapping=Schema(), home=home) as graph:
-                graph.load(data.file("train"), data.file("pois"), data.file("friends"))
-                measure(graph)
-        finally:
-            server.stop()
+    add_source(parser)
+    with chosen_source(parser.parse_args()) as data, loaded(data.folder) as (graph, _):
+        measure(graph)
 
 
 if __name__ == "__main__":

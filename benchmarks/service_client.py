@@ -26,10 +26,10 @@ class Client:
     def __init__(self, port):
         self.connection = HTTPConnection("127.0.0.1", port, timeout=60)
 
-    def get(self, path, **parameters):
+    def get(self, path, /, **parameters):
         return self._ask("GET", f"{path}?{urlencode(parameters)}")
 
-    def post(self, path, **body):
+    def post(self, path, /, **body):
         return self._ask("POST", path, json.dumps(body), {"Content-Type": "application/json"})
 
     def close(self):

@@ -1,0 +1,163 @@
+"""Time each feature from Python, over HTTP and on the command line, on one graph.
+
+    python -m benchmarks.features DATA_FOLDER/foursquare-nyc
+    python -m benchmarks.features --generated 1000000 [--seed N] [--only WORD ...]
+
+Python and HTTP give the median of warm calls. A command starts cold, so it opens the model anew.
+The data needs times, coordinates and categories.
+"""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+import graphrec
+from benchmarks.commands import GRAPHREC, measured, use_home
+from benchmarks.datasets import add_source, chosen_source
+from benchmarks.service_client import Client, loaded, serving
+from graphrec.paths.terms import CATEGORY, IN_CATEGORY
+
+SLOTTED = "U-[slot=t]-P-[slot=t]-U"
+WARM_SECONDS = TIMED_SECONDS = 1
+
+
+class Feature(NamedTuple):
+    python: Callable | None = None
+    command: tuple = ()
+    http: Callable | None = None
+
+
+def questions(graph, model):
+    snapshot = model.snapshot
+    typical, busiest = middle_and_top(model.users, np.bincount(snapshot.visits.user))
+    public = ~model.trained.privacy.sensitive[snapshot.visits.poi]
+    place, hub = middle_and_top(snapshot.pois, np.bincount(snapshot.visits.poi[public]))
+    at = np.nanmedian([snapshot.places.lat, snapshot.places.lon], axis=1)
+    near = ",".join(map(str, at))
+    largest = np.bincount(snapshot.links[IN_CATEGORY.name].target).argmax()
+    category = snapshot.nodes[CATEGORY].values[largest]
+    minutes = (np.datetime64("2030-01-01T00:00") + step for step in count())
+
+    def ask(call, command, name, value, **options):
+        flags = [
+            f"-k{it}" if key == "k" else f"--{key}" if it is True else f"--{key}={it}"
+            for key, it in options.items()
+        ]
+        return Feature(
+            partial(call, value, **options),
+            (command, value, *flags),
+            lambda client: client.get(f"/{command}", **{name: value}, **options),
+        )
+
+    def recommend(user=typical, **options):
+        return ask(model.recommend, "recommend", "user", user, **options)
+
+    return {
+        "recommend": recommend(),
+        "recommend, the busiest user": recommend(busiest),
+        "recommend, here and now": recommend(at="now", near=near, revisits=True),
+        "recommend, within 1 km": recommend(near=near, within=1),
+        "recommend, the largest category": recommend(category=category),
+        "recommend, 1,000 places": recommend(k=1000),
+        "recommend, explained": recommend(explain=True),
+        "audience": ask(model.audience, "audience", "poi", place),
+        "audience, the busiest place": ask(model.audience, "audience", "poi", hub),
+        "similar users": ask(graph.similar, "similar", "id", typical),
+        "similar users, by slot": ask(graph.similar, "similar", "id", typical, path=SLOTTED),
+        "similar to the busiest place": ask(graph.similar, "similar", "id", hub, path="P-U-P"),
+        "paths count": Feature(
+            partial(graph.path_instances, typical, path=SLOTTED),
+            ("paths", "count", typical, "--path", SLOTTED),
+        ),
+        "paths list": Feature(graph.paths, ("paths", "list")),
+        "paths weights": Feature(model.weights, ("paths", "weights")),
+        "doctor": Feature(command=("doctor",)),
+        "check in": Feature(
+            lambda: graph.check_in(typical, hub, str(next(minutes))),
+            http=lambda client: client.post(
+                "/checkins", user=typical, poi=hub, time=str(next(minutes))
+            ),
+        ),
+    }
+
+
+def jobs(model):
+    """A command does nothing here but call the Python API, so each is timed once, as a command."""
+    commands = {
+        "recommend --all": ("recommend", "--all", "--format", "csv"),
+        "publish": ("publish",),
+        "publish again": ("publish",),
+        "publish --similar --vectors": ("publish", "--similar", "--vectors"),
+        "unpublish": ("unpublish",),
+        "evaluate": ("evaluate",),
+        "forecast": ("forecast",),
+        "forget": ("forget", model.users.values[0]),
+        "train --model latent-fm": ("train", "--model", "latent-fm"),
+    }
+    return {name: Feature(command=command) for name, command in commands.items()}
+
+
+def middle_and_top(ids, counts):
+    order = np.argsort(counts)[-np.count_nonzero(counts) :]
+    return ids.values[order[[len(order) // 2, -1]]]
+
+
+def warm_seconds(work):
+    def times_for(seconds):
+        times = []
+        while sum(times) < seconds:
+            start = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - start)
+        return times
+
+    times_for(WARM_SECONDS)
+    return statistics.median(times_for(TIMED_SECONDS))
+
+
+def row(name, feature, client):
+    def over_http():
+        status, body = feature.http(client)
+        assert status in (200, 201) and not body.get("degraded"), body
+
+    cells = [
+        f"{1000 * warm_seconds(work):,.1f} ms" if offered else ""
+        for work, offered in ((feature.python, feature.python), (over_http, feature.http))
+    ]
+    cold = feature.command and measured(*GRAPHREC, *feature.command)
+    cells.append(f"{cold[0]:.1f} s, {cold[1] / 1024:.1f} GB" if cold else "")
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def measure(graph, model, words):
+    def chosen(features):
+        return [it for it in features.items() if any(word in it[0] for word in words)]
+
+    use_home(graph.home)
+    print("| | Python | HTTP | command line |\n| --- | --- | --- | --- |")
+    with serving(graph.home, "--checkins") as port:
+        for name, feature in chosen(questions(graph, model)):
+            with closing(Client(port)) as client:
+                row(name, feature, client)
+    for name, feature in chosen(jobs(model)):
+        row(name, feature, None)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    add_source(parser)
+    parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="in a row's name")
+    arguments = parser.parse_args()
+    with chosen_source(arguments) as data, loaded(data.folder) as (graph, _):
+        measure(graph, graphrec.train(graph), arguments.only)
+
+
+if __name__ == "__main__":
+    main()
