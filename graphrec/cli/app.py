@@ -1,6 +1,8 @@
 """The `graphrec` command. It mounts the `commands` of every module in this package."""
 
+import atexit
 import errno
+import gc
 import importlib
 import os
 import pkgutil
@@ -125,4 +127,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Collecting garbage among the libraries' objects is a third of a short command's time.
+    gc.set_threshold(5000)
+    atexit.register(gc.freeze)
     build_app()(prog_name="graphrec")
