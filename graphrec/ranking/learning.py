@@ -1,5 +1,6 @@
 """Train `path-fm`: learn at earlier cuts what each signal is worth, then recount on all data."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -155,3 +156,5 @@ def _gather(
     for index, cut in enumerate(folds):
         if visits.liked[cut.earlier].any():
             study(index, cut)
+        if index == 0:
+            gc.collect()  # numba's compiler leaves cycles that hold its callers' signals

@@ -85,8 +85,8 @@ def as_pathsim(pairs: Floats, trail: Rows, candidates: Rows, loops: Floats) -> N
 
 
 @kernel
-def inner_products(trail: Rows, candidates: Rows, vectors: Floats) -> Floats:
-    """The inner product of the two POIs' vectors.
+def cosines(trail: Rows, candidates: Rows, vectors: Ints) -> Floats:
+    """The cosine of the two POIs' vectors, or 0 if one has no length.
 
     BLAS would wake its own threads, which then spin and double a request's worst latency.
     """
@@ -106,13 +106,29 @@ def inner_products(trail: Rows, candidates: Rows, vectors: Floats) -> Floats:
                 w, x, y, z = vectors[pois[i]], vectors[pois[j]], vectors[pois[k]], vectors[pois[m]]
                 aw = ax = ay = az = bw = bx = by = bz = np.float32(0)
                 for f in range(len(one)):
-                    aw, bw = aw + one[f] * w[f], bw + other[f] * w[f]
-                    ax, bx = ax + one[f] * x[f], bx + other[f] * x[f]
-                    ay, by = ay + one[f] * y[f], by + other[f] * y[f]
-                    az, bz = az + one[f] * z[f], bz + other[f] * z[f]
+                    g, h = np.float32(one[f]), np.float32(other[f])
+                    aw, bw = aw + g * np.float32(w[f]), bw + h * np.float32(w[f])
+                    ax, bx = ax + g * np.float32(x[f]), bx + h * np.float32(x[f])
+                    ay, by = ay + g * np.float32(y[f]), by + h * np.float32(y[f])
+                    az, bz = az + g * np.float32(z[f]), bz + h * np.float32(z[f])
                 table[a, i], table[a, j], table[a, k], table[a, m] = aw, ax, ay, az
                 table[b, i], table[b, j], table[b, k], table[b, m] = bw, bx, by, bz
+        ours, theirs = _inverse_lengths(vectors, places), _inverse_lengths(vectors, pois)
+        for place in range(len(places)):
+            for at in range(len(pois)):
+                table[place, at] *= ours[place] * theirs[at]
     return pairs
+
+
+@kernel
+def _inverse_lengths(vectors: Ints, rows: Ints) -> Floats:
+    inverses = np.empty(len(rows), dtype=np.float32)
+    for at in range(len(rows)):
+        vector, square = vectors[rows[at]], np.float32(0)
+        for f in range(len(vector)):
+            square += np.float32(vector[f]) * np.float32(vector[f])
+        inverses[at] = 1 / np.sqrt(square) if square else 0
+    return inverses
 
 
 @kernel

@@ -1,7 +1,8 @@
 """All that training leaves behind, and its file.
 
 The names of the classes below and of their fields are the file's format. To change one, raise
-`FORMAT` and convert older files in `Trained.load`.
+`FORMAT` and convert older files in `Trained.load`. Format 1 differs only in that a spectrum's
+vectors are floats, which score as they are.
 """
 
 from dataclasses import dataclass, replace
@@ -34,7 +35,7 @@ from graphrec.ranking.signals.traits import Activity, Rhythm, Traits
 from graphrec.ranking.signals.walk import Hop, Walk
 from graphrec.snapshot import Links, Places, Snapshot, Visits
 
-KIND, FORMAT = "recommender", 1
+KIND, FORMAT = "recommender", 2
 CLASSES = (
     *(Snapshot, Visits, Links, Places, Ids, MetaPath, Step, Relation, Constraint, Privacy),
     *(Engine, Ranker, Recipe, Scaling, Favourites, Rows, FM, SVDpp, Epoch),

@@ -1,7 +1,9 @@
 """The nightly job: promotion, rollback, forgetting, and files from earlier releases."""
 
+import gc
 import json
 import re
+import weakref
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -83,10 +85,23 @@ def test_a_forgotten_user_leaves_every_saved_model(any_model, tiny, home):
     assert store.forget(home, user) == 0
 
 
-@pytest.mark.parametrize("kind", ["path-fm", "latent-fm", "every-signal"])
-def test_a_model_of_format_1_opens_and_gives_its_lists(kind):
-    model = graphrec.load_model(FIXTURES / f"{kind}-1.graphrec")
-    for case in json.loads((FIXTURES / f"{kind}-1.json").read_text()):
+def test_a_replaced_model_is_freed_without_the_garbage_collector(model, tmp_path):
+    model.save(tmp_path / "model.graphrec")
+    gc.disable()
+    try:
+        opened = graphrec.load_model(tmp_path / "model.graphrec")
+        opened.save(tmp_path / "copy.graphrec")
+        visits = weakref.ref(opened.snapshot.visits.poi)
+        del opened
+        assert visits() is None
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("name", ["path-fm-1", "latent-fm-1", "every-signal-1", "every-signal-2"])
+def test_a_model_of_any_format_opens_and_gives_its_lists(name):
+    model = graphrec.load_model(FIXTURES / f"{name}.graphrec")
+    for case in json.loads((FIXTURES / f"{name}.json").read_text()):
         assert lists(model.recommend(k=3, explain=True, **case["request"])) == case["lists"]
 
 

@@ -1,12 +1,12 @@
 """Co-visits smoothed by a truncated SVD, which links places that share no visitor."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from graphrec.arrays import Floats, kernel
+from graphrec.arrays import Floats, Ints, kernel
 from graphrec.paths.terms import MetaPath
 from graphrec.ranking import pairs
 from graphrec.ranking.network import Network, inverse_power, scaled
@@ -26,8 +26,8 @@ _DAMPING = {"plain": (0.4, 0.4), "blocks": (0.4, 0.4), "regulars": (0.3, 0.22)}
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    vectors: Floats
-    """Of unit length."""
+    vectors: Ints
+    """Only their directions count, so a byte for each dimension is enough."""
     outgoing: Floats
     incoming: Floats
     """With these two weights per POI, the cosines add up to the low-rank walk's score."""
@@ -42,40 +42,47 @@ class Spectrum:
         rank: int = _RANK,
         view: View = "plain",
     ) -> "Spectrum":
-        vectors, lengths = _directions(network, view, rank)
+        vectors, _, lengths = _directions(network, view, rank)
         weights = inverse_power(network.visitors + 1, _DAMPING[view][1])
         return cls(vectors, lengths * weights, lengths / weights, counts)
 
     def features(self, query: Query, candidates: Rows) -> Floats:
         trail = query.trail(self.counts)
-        cosines = pairs.inner_products(trail, candidates, self.vectors)
+        cosines = pairs.cosines(trail, candidates, self.vectors)
         walk = trail.holding(trail.values * self.outgoing[trail.columns])
         score = pairs.summed(cosines, walk, candidates) * self.incoming[candidates.columns]
         pools = pairs.pooled(np.maximum(cosines, 0, out=cosines), trail, candidates)
         return np.vstack([np.maximum(score, 0), pools])
 
 
-def _directions(network: Network, view: View, rank: int) -> tuple[Floats, Floats]:
-    """The POIs' vectors at unit length, and their lengths."""
+class _Directions(NamedTuple):
+    vectors: Ints
+    units: Floats
+    """What a 1 stands for in each vector."""
+    lengths: Floats
 
-    def find() -> tuple[Floats, Floats]:
+    @classmethod
+    def of(cls, vectors: Floats) -> "_Directions":
+        """This uses up `vectors`, which are too large to copy."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        # A vector this short is rounding error, and its direction means nothing.
+        lengths[lengths < 1e-5 * lengths.max(initial=0)] = 0
+        units = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) * (lengths > 0) / 127
+        vectors *= inverse_power(units, 1)[:, None]
+        return cls(np.rint(vectors, out=vectors).astype(np.int8), units, lengths)
+
+
+def _directions(network: Network, view: View, rank: int) -> _Directions:
+    def find() -> Floats:
         if view != "blocks" and rank == _RANK:
-            return _normalised(_decompose(network, view))
-        whole, lengths = _directions(network, "plain" if view == "blocks" else view, _RANK)
+            return _decompose(network, view)
+        whole, units, _ = _directions(network, "plain" if view == "blocks" else view, _RANK)
         if view != "blocks":
-            return _normalised(whole[:, :rank] * lengths[:, None])
-        closeness = scaled(network.neighbours[0], columns=lengths)
-        return _normalised(_product(Rows.of(closeness), whole, min(rank, whole.shape[1])))
+            return whole[:, :rank] * units[:, None]
+        closeness = scaled(network.neighbours[0], columns=units)
+        return _product(Rows.of(closeness), whole, min(rank, whole.shape[1]))
 
-    return network.current.get((view, rank), find)
-
-
-def _normalised(vectors: Floats) -> tuple[Floats, Floats]:
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    # A vector this short is rounding error, and its direction means nothing.
-    lengths[lengths < 1e-5 * lengths.max(initial=0)] = 0
-    vectors *= inverse_power(lengths, 1)[:, None]
-    return vectors, lengths
+    return network.current.get((view, rank), lambda: _Directions.of(find()))
 
 
 def _decompose(network: Network, view: View) -> Floats:
@@ -102,7 +109,7 @@ def _decompose(network: Network, view: View) -> Floats:
 
 
 @kernel
-def _product(matrix: Rows, dense: Floats, width: int) -> Floats:
+def _product(matrix: Rows, dense: Floats | Ints, width: int) -> Floats:
     """`matrix @ dense[:, :width]`. Fetching four rows at once makes it twice as fast as SciPy's."""
     result = np.zeros((len(matrix.starts) - 1, width), np.float32)
     columns, values = matrix.columns, matrix.values
