@@ -1,6 +1,7 @@
 """Time zones and time slots. Times are whole seconds since 1970."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,11 @@ def hour_of_week(clocks: Ints) -> Ints:
     """Hours since Monday 00:00, or `NO_VALUE` without a time of day."""
     hours = (clocks // HOUR + _EPOCH_WEEKDAY * 24) % (7 * 24)
     return np.where(clocks == NO_TIME, NO_VALUE, hours)
+
+
+def is_weekend(clocks: Any) -> Any:
+    """For an array of wall-clock times, or in a compiled loop for one."""
+    return (clocks // DAY + _EPOCH_WEEKDAY) % 7 >= 5
 
 
 def slot_codes(clocks: Ints, slot_of_hour: Ints) -> Ints:

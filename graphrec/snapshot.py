@@ -42,6 +42,12 @@ class Visits:
         attributes = {name: codes[rows] for name, codes in self.attributes.items()}
         return type(self)(**columns, attributes=attributes)
 
+    def history_ends(self) -> Ints:
+        """For each visit, the row at which the user's strictly earlier visits end."""
+        is_first = np.ones(len(self), dtype=bool)
+        is_first[1:] = (np.diff(self.user) != 0) | (self.instant[1:] != self.instant[:-1])
+        return np.maximum.accumulate(np.where(is_first, np.arange(len(self)), 0))
+
 
 @dataclass(frozen=True)
 class Links:

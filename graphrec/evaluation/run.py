@@ -54,7 +54,7 @@ def evaluate(
     given.pop("model", None)
 
     checkins = None if test is None else read_tables(test).checkins
-    snapshot, words = graph.snapshot(), graph.schema.privacy
+    snapshot = graph.snapshot()
     parts = (
         Split.of(snapshot, split, checked.seed)
         if checkins is None
@@ -62,7 +62,7 @@ def evaluate(
     )
     # A rule on the number of visitors must not count held-out ones.
     parts = replace(parts, train=with_eligibility(parts.train, graph.schema.eligible))
-    privacy = Privacy.of(snapshot, words.homes, words.sensitive)
+    privacy = Privacy.of(snapshot, graph.schema.privacy)
     return evaluate_split(parts, models, k, privacy=privacy, progress=graph.progress, **given)
 
 

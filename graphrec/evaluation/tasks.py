@@ -65,9 +65,7 @@ class NextVisits:
     def of(cls, split: Split, limit: int, seed: int) -> "NextVisits":
         test = split.test
         trained = Query.everyone(split.train).last_instant[test.user]
-        is_first = np.diff(test.user, prepend=UNKNOWN) != 0
-        is_later = is_first | (test.instant != np.roll(test.instant, 1))
-        stops = np.maximum.accumulate(np.where(is_later, np.arange(len(test)), 0))
+        is_first, stops = np.diff(test.user, prepend=UNKNOWN) != 0, test.history_ends()
         previous = np.maximum(trained, np.where(is_first[stops], NO_TIME, test.instant[stops - 1]))
         usable = test.liked & (test.clock != NO_TIME) & (trained < test.instant)
         rows = np.flatnonzero(usable & (previous > test.instant - DAY))

@@ -114,9 +114,9 @@ def compare(
 def _read_history(graph: GraphReader, visits: bool) -> History:
     if not visits and (tables := read_events(graph)):
         return History(EventLog.of_events(*tables))
-    snapshot, words = graph.snapshot(), graph.schema.privacy
+    snapshot = graph.snapshot()
     # Who will be at a clinic tomorrow is an audience by another name.
-    public = ~Privacy.of(snapshot, words.homes, words.sensitive).sensitive
+    public = ~Privacy.of(snapshot, graph.schema.privacy).sensitive
     log = EventLog.of_visits(snapshot)
     return History(replace(log, target=log.target & public))
 

@@ -3,14 +3,13 @@
 import numpy as np
 
 from graphrec.arrays import Bools, Floats, Ints, kernel
-from graphrec.clock import DAY, hour_of_week
+from graphrec.clock import DAY, is_weekend
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.history import Timeline
 from graphrec.forecast.log import HOURS
 
 _MEMORY_DAYS = 365
 _HALF_LIVES = (1, 4, 16, 64)
-_SATURDAY = 5
 _DAYS_FOR_RHYTHM = 21
 """With less history, the day of the week would only tell the training days apart."""
 
@@ -78,10 +77,9 @@ def _day_weights(eve: Eve) -> dict[str, Floats]:
     """Ways to weigh the days before the cut, yesterday first."""
     age = np.arange(_MEMORY_DAYS)
     weights: dict[str, Floats] = {f"{days}-day": 0.5 ** (age / days) for days in _HALF_LIVES}
-    weekday, today = _weekday(eve.day - 1 - age), _weekday(np.array(eve.day))
-    alike = (weekday >= _SATURDAY) == (today >= _SATURDAY)
+    alike = is_weekend((eve.day - 1 - age) * DAY) == is_weekend(eve.day * DAY)
     rhythm = _has_rhythm(eve)
-    weights["same weekday"] = weights["64-day"] * (weekday == today) * rhythm
+    weights["same weekday"] = weights["64-day"] * (age % 7 == 6) * rhythm
     weights["recent like days"] = weights["16-day"] * alike * rhythm
     weights["like days"] = weights["64-day"] * alike * rhythm
     return weights
@@ -102,13 +100,9 @@ def _rhythm(
         features[f"user {name} activity"] = np.log(user[:, column] + 0.1)
         features[f"pair {name} regularity"] = activity[:, column] / (user[:, column] + 0.5)
         features[f"item {name} activity"] = np.log(item[:, column] / (weight.sum() + 1) + 0.01)
-    weekend = _has_rhythm(eve) and _weekday(np.array(eve.day)) >= _SATURDAY
+    weekend = _has_rhythm(eve) and is_weekend(eve.day * DAY)
     features["weekend"] = np.full(len(pairs), float(weekend))
     return features
-
-
-def _weekday(days: Ints) -> Ints:
-    return hour_of_week(days * DAY) // HOURS
 
 
 def _has_rhythm(eve: Eve) -> bool:

@@ -3,18 +3,17 @@
 from itertools import pairwise
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from graphrec.errors import InputError
+from graphrec.models.lbcnn_settings import NetworkSettings
 
 ALL_HISTORY = 1_000_000
 """A window, in hours, that reaches back more than a century."""
 
 
-class Settings(BaseModel):
+class Settings(NetworkSettings):
     """The defaults were chosen on validation days. `PRESETS["paper"]` holds the paper's."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     windows: tuple[int, ...] = (3, 8, 24, 72, 168, 672, ALL_HISTORY)
     """Each window is this many hours long, and ends where the forecast day begins."""
@@ -33,23 +32,6 @@ class Settings(BaseModel):
     max_examples: int = Field(default=100_000, ge=100)
     """Training takes the latest days, until either limit is reached."""
 
-    kernel_sizes: tuple[int, ...] = (2, 3)
-    kernels: int = Field(default=32, ge=1)
-    """For each size."""
-    activation: Literal["tanh", "relu"] = "relu"
-    pooling: Literal["max", "position"] = "position"
-    dropout: float = Field(default=0.5, ge=0, lt=1)
-    side_tasks: float = Field(default=1.0, ge=0)
-    """The weight of also learning any action on the day, and a purchase within the week."""
-    optimizer: Literal["adadelta", "adamw"] = "adamw"
-    learning_rate: float = Field(default=0.001, gt=0)
-    weight_decay: float = Field(default=0.3, ge=0)
-    averaging: float = Field(default=0.98, ge=0, lt=1)
-    """The decay, per step, of the running mean of the weights. 0 keeps the last weights."""
-    batch_size: int = Field(default=256, ge=1)
-    epochs: int = Field(default=30, ge=1)
-    patience: int = Field(default=3, ge=1)
-    """Training stops after this many epochs without a better validation loss."""
     networks: int = Field(default=3, ge=1)
     """How many networks are trained from different seeds, and averaged."""
 

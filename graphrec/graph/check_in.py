@@ -18,7 +18,7 @@ from graphrec.graph.marks import read_marks
 from graphrec.graph.runner import Run, Runner
 from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import VisitHop, id_keys, value_of
-from graphrec.inputs.tables import TimeKind
+from graphrec.inputs.tables import EPOCH_UNITS, TimeKind
 from graphrec.inputs.values import MAX_CELL
 
 
@@ -90,7 +90,7 @@ class CheckIns:
         if isinstance(self._time_sample, int | float):
             if kind != TimeKind.ZONED:
                 raise InputError("This graph stores epoch times, so give the time with its zone.")
-            unit = 1000 ** sum(abs(self._time_sample) >= limit for limit in (1e11, 1e14, 1e17))
+            unit = 1000 ** sum(abs(self._time_sample) >= limit for limit in EPOCH_UNITS)
             return seconds * unit, kind, seconds
         moment = datetime.fromtimestamp(seconds, UTC).astimezone(
             timezone(timedelta(seconds=offset))

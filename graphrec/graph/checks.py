@@ -8,8 +8,9 @@ from neo4j.exceptions import Neo4jError
 from graphrec.errors import DatabaseError, MappingError
 from graphrec.graph.cypher import template
 from graphrec.graph.runner import Runner
-from graphrec.graph.schema import Schema, near_matches
+from graphrec.graph.schema import Schema
 from graphrec.graph.schema_parts import Hop, Node, RelationHop, Table, TimedHop, VisitHop, value_of
+from graphrec.hints import near_matches
 from graphrec.paths.terms import FRIEND, IN_CATEGORY, SUBCATEGORY
 from graphrec.progress import Progress
 

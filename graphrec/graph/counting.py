@@ -15,7 +15,7 @@ from graphrec.graph.checks import reading_times, repeated_id
 from graphrec.graph.compiler import Adjacency, Compiler, Query, column_of
 from graphrec.graph.histories import matching
 from graphrec.graph.pull import Pull
-from graphrec.graph.schema import near_matches
+from graphrec.hints import near_matches
 from graphrec.ids import UNKNOWN, Id, Ids, id_text
 from graphrec.paths.cost import Reach, check_size, product_cost
 from graphrec.paths.pathsim import check_symmetric

@@ -8,7 +8,8 @@ import numpy as np
 from graphrec.arrays import Bools
 from graphrec.categories import named, short_name, under
 from graphrec.errors import MappingError
-from graphrec.graph.schema import Eligible, near_matches
+from graphrec.graph.schema import Eligible
+from graphrec.hints import near_matches
 from graphrec.paths.rows import merged_links
 from graphrec.paths.terms import CATEGORY
 from graphrec.snapshot import Snapshot

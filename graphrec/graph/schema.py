@@ -1,9 +1,7 @@
 """The mapping: what a graph calls its users, places and visits. `Schema()` is graphrec's layout."""
 
-import difflib
 import tomllib
 import zoneinfo
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args, get_origin
@@ -28,6 +26,7 @@ from graphrec.graph.schema_parts import (
     value_of,
 )
 from graphrec.graph.slots import DEFAULT_SLOTS, Slot, slot_table
+from graphrec.hints import near_matches
 from graphrec.paths import terms
 from graphrec.paths.derived import BUILT_IN
 from graphrec.paths.parse import LABELS
@@ -81,7 +80,7 @@ class Summaries(Table):
     count: Name = "count"
 
 
-class Privacy(Table):
+class PrivacyWords(Table):
     """Words that mark categories. None means the built-in list."""
 
     sensitive: tuple[str, ...] | None = None
@@ -109,7 +108,7 @@ class Schema(Table):
     )
     publish: Published = Published()
     summaries: Summaries = Summaries()
-    privacy: Privacy = Privacy()
+    privacy: PrivacyWords = PrivacyWords()
     train: dict[str, Any] = Field(default_factory=dict)
 
     @classmethod
@@ -203,13 +202,6 @@ class Schema(Table):
                 "name another type under [publish]"
             )
         return self
-
-
-def near_matches(name: str, names: Iterable[str], cutoff: float = 0.6) -> str:
-    """A hint to put after a name that was not found, or nothing."""
-    folded = {other.casefold(): other for other in sorted(names)}
-    close = difflib.get_close_matches(name.casefold(), folded, n=2, cutoff=cutoff)
-    return f" (did you mean {' or '.join(repr(folded[key]) for key in close)}?)" if close else ""
 
 
 def _listed(values: Scalar | list[Scalar]) -> list[Scalar]:

@@ -7,7 +7,8 @@ that holds its result.
 import numpy as np
 
 from graphrec.arrays import Ints
-from graphrec.inputs.tables import TimeKind
+from graphrec.graph.literals import literal
+from graphrec.inputs.tables import EPOCH_UNITS, TimeKind
 
 _KINDS, _OFFSETS = 4, 2**18
 _SECOND = _KINDS * _OFFSETS
@@ -20,7 +21,7 @@ def temporal(value: str) -> str:
     clock = f"replace(replace(substring({text}, 11), ' ', ''), 'UTC', 'Z')"
     iso = f"left({text}, 10) + 'T' + {clock}"
     number = f"toFloat({value})"
-    unit = f"1000 ^ size([limit IN [1e11, 1e14, 1e17] WHERE abs({number}) >= limit])"
+    unit = f"1000 ^ size([limit IN {literal(EPOCH_UNITS)} WHERE abs({number}) >= limit])"
     return f"""CASE
     WHEN {value} IS :: LOCAL DATETIME | ZONED DATETIME | DATE THEN {value}
     WHEN {value} IS :: INTEGER AND 19000101 <= {value} <= 21001231 THEN date(toString({value}))

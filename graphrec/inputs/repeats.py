@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphrec.arrays import Ints
+from graphrec.sorting import sorted_runs
 
 
 def sum_repeats(table: pa.Table, keys: Sequence[str]) -> pd.DataFrame:
@@ -18,12 +19,7 @@ def sum_repeats(table: pa.Table, keys: Sequence[str]) -> pd.DataFrame:
             numbers[name], texts[name] = _codes_in_text_order(table[name])
         else:
             numbers[name] = table[name].to_numpy()
-    packed = _pack([numbers[name] for name in keys])
-    order = np.lexsort(packed[::-1])
-    is_first = np.arange(len(order)) == 0
-    for key in packed:
-        is_first[1:] |= np.diff(key[order]) != 0
-    starts = np.flatnonzero(is_first)
+    order, starts = sorted_runs([numbers[name] for name in keys])
     columns = {}
     for name in table.column_names:
         values = numbers.pop(name)[order]
@@ -55,19 +51,3 @@ def _codes_in_text_order(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     rank = np.argsort(order).astype(np.int32)
     return rank[encoded.indices.to_numpy()], encoded.dictionary.take(order).cast(pa.large_string())
-
-
-def _pack(keys: list[Ints]) -> list[Ints]:
-    """The same sort keys in as few 64-bit numbers as hold them, since each costs a sort."""
-    packed: list[Ints] = [np.zeros(len(keys[0]), np.int64)]
-    used = 1
-    for key in keys:
-        low = int(key.min()) if len(key) else 0
-        span = int(key.max(initial=low)) - low + 1
-        if used * span >= 2**63:
-            packed.append(np.zeros(len(key), np.int64))
-            used = 1
-        packed[-1] *= span
-        packed[-1] += key - low
-        used *= span
-    return packed

@@ -6,6 +6,8 @@ from enum import IntEnum
 import pandas as pd
 
 BEHAVIORS = ("view", "favorite", "cart", "buy")
+EPOCH_UNITS = (1e11, 1e14, 1e17)
+"""From each of these on, an epoch number counts in a unit that is 1,000 times finer."""
 
 
 class TimeKind(IntEnum):

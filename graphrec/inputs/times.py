@@ -15,7 +15,7 @@ from graphrec.clock import DAY
 from graphrec.errors import InputError
 from graphrec.inputs.rows import Rows, Sheet, flags, is_nothing, matches
 from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, FIRST_YEAR, LAST_YEAR, parse_time
-from graphrec.inputs.tables import TimeKind
+from graphrec.inputs.tables import EPOCH_UNITS, TimeKind
 
 NOT_A_TIME = "is not a date or time such as 2024-03-09 18:30, nor epoch seconds or milliseconds"
 
@@ -133,7 +133,7 @@ def from_texts(texts: pa.Array, day_first: bool) -> tuple[Times, Bools]:
     nothing, epoch = is_nothing(texts), matches(texts, _EPOCH)
     if epoch.any():
         numbers = texts.filter(epoch).cast(pa.float64()).to_numpy()
-        unit = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], numbers)
+        unit = 1000.0 ** np.searchsorted(EPOCH_UNITS, numbers)
         seconds = np.floor(numbers / unit + 1e-6)
         plausible = seconds < time.time() + 366 * DAY  # else digits such as 2014120602
         times.kind[epoch] = np.where(plausible, TimeKind.ZONED, TimeKind.NONE)

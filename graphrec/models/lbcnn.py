@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from graphrec.arrays import Floats
 from graphrec.errors import ModelError
-from graphrec.forecast.settings import Settings
+from graphrec.models.lbcnn_settings import NetworkSettings
 
 Weights: TypeAlias = dict[str, Floats]
 
@@ -40,7 +40,7 @@ class Dataset(NamedTuple):
 class Network(nn.Module):
     """Gives each task's log-odds."""
 
-    def __init__(self, channels: int, windows: int, steady: int, settings: Settings) -> None:
+    def __init__(self, channels: int, windows: int, steady: int, settings: NetworkSettings) -> None:
         super().__init__()
         self.settings = settings
         sizes, kernels = settings.kernel_sizes, settings.kernels
@@ -91,7 +91,7 @@ def one_thread_each() -> Iterator[None]:
 def fit(
     training: Dataset,
     validation: Dataset,
-    settings: Settings,
+    settings: NetworkSettings,
     seed: int,
     advance: Callable[[int], None] = lambda epochs: None,
 ) -> Weights:
@@ -128,14 +128,16 @@ def fit(
     return best
 
 
-def log_odds(weights: Weights, planes: Floats, steady: Floats, settings: Settings) -> Floats:
+def log_odds(weights: Weights, planes: Floats, steady: Floats, settings: NetworkSettings) -> Floats:
     """The log-odds of a purchase, as they are without undersampling."""
     network = Network(planes.shape[1], planes.shape[2], steady.shape[1], settings)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     return _score(network.to(best_device()), planes, steady)
 
 
-def _fresh_network(training: Dataset, settings: Settings, random: torch.Generator) -> Network:
+def _fresh_network(
+    training: Dataset, settings: NetworkSettings, random: torch.Generator
+) -> Network:
     _, channels, windows = training.planes.shape
     network = Network(channels, windows, training.steady.shape[1], settings).to(random.device)
     positive = training.labels[:, 0] == 1

@@ -1,6 +1,7 @@
 """The links of each relation. Those that follow from visits or coordinates are derived anew."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphrec.arrays import Floats, Texts
 from graphrec.paths.rows import merged_links
@@ -105,9 +106,10 @@ def near_links(lat: Floats, lon: Floats, km: float = NEAR_KM, count: int = NEAR_
     chord = 2 * EARTH_KM * np.sin(km / (2 * EARTH_KM))
     _, found = KDTree(points).query(points, k=count + 1, distance_upper_bound=chord)
     row, column = np.nonzero((found < len(points)) & (found != np.arange(len(points))[:, None]))
-    one, other = located[row], located[found[row, column]]
-    source, target = np.append(one, other), np.append(other, one)
-    return merged_links(source, target, np.ones(len(source)), combine=np.maximum)
+    cells = located[row].astype(np.int32), located[found[row, column]].astype(np.int32)
+    chosen = csr_array((np.ones(len(row), bool), cells), (len(lat), len(lat)))
+    either = (chosen + chosen.T).tocoo()
+    return Links(either.row, either.col, np.ones(either.nnz))
 
 
 def on_globe(lat: Floats, lon: Floats) -> Floats:

@@ -5,7 +5,6 @@ link    = ["<"] "-" ["[" term ("," term)* "]" "-"] [">"]
 term    = relation | attribute "=" (variable | value ("|" value)* | "{" value ("," value)* "}")
 """
 
-import difflib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,11 +12,11 @@ from types import MappingProxyType
 from typing import NoReturn
 
 from graphrec.errors import PathError
+from graphrec.hints import close_names
 from graphrec.paths.shape import (
     VARIABLE,
     WORD,
     is_implied,
-    spell,
     spell_link,
     spell_name,
     steps_from,
@@ -33,8 +32,6 @@ from graphrec.paths.terms import (
     Relation,
     Step,
 )
-
-__all__ = ["LABELS", "MAX_CHARACTERS", "MAX_STEPS", "parse", "parse_node_type", "spell"]
 
 MAX_STEPS = 8
 MAX_CHARACTERS = 2000
@@ -223,9 +220,8 @@ class _Parser:
 
     def fail(self, token: _Token, problem: str, choices: Collection[str] = ()) -> NoReturn:
         if names := list(dict.fromkeys(choices)):
-            folded = {name.casefold(): name for name in names}
-            for close in difflib.get_close_matches((token.name or "").casefold(), folded, n=1):
-                problem += f" Did you mean {spell_name(folded[close])}?"
+            for close in close_names(token.name or "", names)[:1]:
+                problem += f" Did you mean {spell_name(close)}?"
             problem += f" Choose from: {', '.join(map(spell_name, names[:_MOST_CHOICES]))}"
             problem += ", ..." if len(names) > _MOST_CHOICES else ""
         shown = "".join(letter if letter.isprintable() else " " for letter in self.text)

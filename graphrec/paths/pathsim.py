@@ -19,12 +19,6 @@ def check_symmetric(path: MetaPath) -> None:
         )
 
 
-def pathsim(counts: csr_array) -> csr_array:
-    """PathSim from the whole count matrix of a symmetric path."""
-    own = counts.diagonal()
-    return pathsim_rows(counts, own, own)
-
-
 def pathsim_rows(counts: csr_array, row_own: Floats, column_own: Floats) -> csr_array:
     """PathSim for some rows or a pruned matrix, given each row's and each column's M[x,x]."""
     total = np.repeat(row_own, np.diff(counts.indptr)) + column_own[counts.indices]

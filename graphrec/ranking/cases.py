@@ -56,7 +56,7 @@ def next_visits(earlier: Network, whole: Query, wanted: Bools, limit: int) -> Ca
     """
     visits = whole.visits
     random = np.random.default_rng([earlier.seed, int(wanted.sum())])
-    stops = _first_at_the_same_time(whole)
+    stops = visits.history_ends()
     rows = random.permutation(np.flatnonzero(wanted & (stops > whole.starts[visits.user])))
     by_user = rows[np.argsort(visits.user[rows], kind="stable")]
     turn = np.arange(len(rows)) - np.searchsorted(visits.user[by_user], visits.user[by_user])
@@ -85,11 +85,3 @@ def first_visits(whole: Query) -> Bools:
     first = np.zeros(len(visits), dtype=bool)
     first[rows] = True
     return first
-
-
-def _first_at_the_same_time(whole: Query) -> Ints:
-    """For each visit, the row at which the user's strictly earlier visits end."""
-    visits = whole.visits
-    is_first = np.ones(len(visits), dtype=bool)
-    is_first[1:] = (np.diff(visits.user) != 0) | (visits.instant[1:] != visits.instant[:-1])
-    return np.maximum.accumulate(np.where(is_first, np.arange(len(visits)), 0))

@@ -1,6 +1,5 @@
 """A request's filters as the pool of POIs that candidates come from."""
 
-import difflib
 import math
 import os
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ import pandas as pd
 from graphrec.arrays import Bools
 from graphrec.categories import named, short_name, under
 from graphrec.errors import InputError, NotFoundError
+from graphrec.hints import close_names
 from graphrec.ids import UNKNOWN, Id, id_text
 from graphrec.inputs import read_ids
 from graphrec.paths.derived import EARTH_KM, on_globe
@@ -63,8 +63,7 @@ def _within(network: Network, near: tuple[float, float] | None, km: float) -> Bo
 
 def _category(snapshot: Snapshot, name: str) -> Bools:
     if not (found := named(snapshot, name)).any():
-        names = sorted({short_name(it) for it in snapshot.nodes[CATEGORY].values})
-        close = difflib.get_close_matches(name[:200], names)
+        close = close_names(name, map(short_name, snapshot.nodes[CATEGORY].values))
         hint = f"Did you mean {' or '.join(map(repr, close))}?" if close else "Check the name."
         raise NotFoundError(f"There is no category {name[:200]!r}. {hint}")
     return found

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from graphrec.arrays import Bools
 from graphrec.categories import under
 from graphrec.paths.terms import CATEGORY
 from graphrec.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from graphrec.graph.schema import PrivacyWords
 
 HOMES = (
     "home (private)",
@@ -43,12 +47,9 @@ class Privacy:
     """Homes are sensitive too."""
 
     @classmethod
-    def of(
-        cls,
-        snapshot: Snapshot,
-        homes: Sequence[str] | None = None,
-        sensitive: Sequence[str] | None = None,
-    ) -> "Privacy":
+    def of(cls, snapshot: Snapshot, words: "PrivacyWords | None" = None) -> "Privacy":
+        """`words` are those of the mapping, where it has its own."""
+        homes, sensitive = (words.homes, words.sensitive) if words else (None, None)
         home = _marked(snapshot, HOMES if homes is None else homes)
         return cls(home, home | _marked(snapshot, SENSITIVE if sensitive is None else sensitive))
 

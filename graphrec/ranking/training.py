@@ -48,8 +48,8 @@ def train(
     settings: those of `TrainSettings`, such as `paths`, `discover` and `seed`.
     """
     given = given_settings(graph, settings | {"model": model})
-    snapshot, words = graph.snapshot(), graph.schema.privacy
-    privacy = Privacy.of(snapshot, words.homes, words.sensitive)
+    snapshot = graph.snapshot()
+    privacy = Privacy.of(snapshot, graph.schema.privacy)
 
     def attempt(tuned: dict[str, Any], progress: Progress) -> Model:
         return fit(snapshot, privacy=privacy, progress=progress, **(tuned | given))

@@ -14,8 +14,8 @@ from graphrec.forecast.settings import settings_of
 from graphrec.forecast.windows import window_features
 from graphrec.graph.snapshots import build_snapshot
 from graphrec.inputs import read_tables
-from graphrec.paths.pathsim import pathsim
 from tests.forecast.shop import FIRST_DAY, history_of, items_of, random_events
+from tests.models.twins import pathsim
 
 DAY = FIRST_DAY + 25
 CUT = DAY * 24

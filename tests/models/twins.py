@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.linalg import sqrtm
+from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 
@@ -80,3 +81,9 @@ def svdpp_step(learnt, mean, user, own, poi, value, rate, penalty):
     q[poi] += rate * (error * vector - penalty * q[poi])
     p[user] += rate * (error * old_q - penalty * p[user])
     y[own] += rate * (error * old_q / np.sqrt(len(own)) - penalty * y[own])
+
+
+def pathsim(counts):
+    """From the whole sparse count matrix of a symmetric path."""
+    own = counts.diagonal()
+    return csr_array(2 * counts.toarray() / np.maximum(own[:, None] + own, 1e-30))

@@ -2,10 +2,10 @@
 
 import pytest
 
-from graphrec.paths.pathsim import pathsim
 from graphrec.paths.shape import atomic, spell
 from graphrec.paths.sparse import count
 from tests.conftest import empty
+from tests.models.twins import pathsim
 from tests.paths.worlds import LAYOUTS, World, assert_same
 
 SEEDS = range(4)

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from graphrec.errors import PathError
 from graphrec.paths.derived import BUILT_IN
-from graphrec.paths.parse import MAX_CHARACTERS, MAX_STEPS, parse, spell
-from graphrec.paths.shape import is_symmetric, reverse, steps_from
+from graphrec.paths.parse import MAX_CHARACTERS, MAX_STEPS, parse
+from graphrec.paths.shape import is_symmetric, reverse, spell, steps_from
 from graphrec.paths.terms import FRIEND, NEXT, VISIT, Constraint, MetaPath, Relation, Step
 
 RELATIONS = (

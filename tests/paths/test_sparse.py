@@ -11,8 +11,9 @@ from graphrec.graph.snapshots import build_snapshot
 from graphrec.paths.cost import product_cost
 from graphrec.paths.derived import NEAR_COUNT, has_links, links_of, near_links
 from graphrec.paths.enumerate import list_paths
-from graphrec.paths.parse import parse, spell
+from graphrec.paths.parse import parse
 from graphrec.paths.rows import merge_rows
+from graphrec.paths.shape import spell
 from graphrec.paths.sparse import count, hop_matrices
 from graphrec.paths.terms import ACTIVE, NEXT, Relation
 from tests.paths.worlds import assert_same

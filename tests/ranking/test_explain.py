@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graphrec.graph.schema import PrivacyWords
 from graphrec.paths.parse import parse
 from graphrec.paths.sparse import count
 from graphrec.paths.terms import MetaPath
@@ -100,4 +101,4 @@ def test_categories_that_are_private(category, home, sensitive):
     snapshot = snapshot_of(visits("ann a"), pd.DataFrame({"poi": ["a"], "category": [category]}))
     privacy = Privacy.of(snapshot)
     assert (privacy.home[0], privacy.sensitive[0]) == (home, sensitive)
-    assert not np.any(Privacy.of(snapshot, homes=[], sensitive=[]).sensitive)
+    assert not np.any(Privacy.of(snapshot, PrivacyWords(homes=(), sensitive=())).sensitive)

@@ -5,21 +5,23 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 from graphrec.errors import InputError, PathError
 from graphrec.models.lists import Lists
 from graphrec.models.svrg import FMSettings, fit_fm
 from graphrec.paths.parse import parse
-from graphrec.paths.pathsim import pathsim
 from graphrec.paths.sparse import count
 from graphrec.paths.terms import Relation
 from graphrec.ranking import cases, cuts, pairs, selection
-from graphrec.ranking.network import Network
+from graphrec.ranking.network import VISITS, Network
 from graphrec.ranking.query import Query
 from graphrec.ranking.rows import Rows, strongest
+from graphrec.ranking.signals import spectrum
 from graphrec.ranking.signals.likeness import Likeness
 from graphrec.ranking.signals.walk import Walk
 from graphrec.ranking.training import fit
+from tests.models.twins import pathsim
 from tests.ranking.cities import QUICK, lists, loyal_customers, snapshot_of, visits
 
 BRAND = Relation("brand", "P", "Brand")
@@ -169,9 +171,11 @@ def test_signals_are_pathsim_times_the_remaining_hop(head, tail):
     assert found[0] == pytest.approx(expected.ravel(), rel=1e-4)
 
 
-def test_inner_products_at_every_tile_edge():
+def test_cosines_at_every_tile_edge():
     random = np.random.default_rng(0)
-    vectors = random.standard_normal((20, 37), np.float32)
+    stored = random.integers(-127, 128, (20, 37), np.int8)
+    stored[3] = 0
+    vectors = stored / np.linalg.norm(stored.astype(float), axis=1, keepdims=True).clip(1)
     sizes = [(places, pois) for places in range(4) for pois in range(7)]
     trail, candidates = (
         Rows.grouped(owners, random.integers(20, size=len(owners)), owners, len(sizes))
@@ -186,8 +190,41 @@ def test_inner_products_at_every_tile_edge():
         ).ravel()
         for row in range(len(sizes))
     ]
-    found = pairs.inner_products(trail, candidates, vectors)
+    found = pairs.cosines(trail, candidates, stored)
     assert found == pytest.approx(np.concatenate(expected), abs=1e-4)
+
+
+@pytest.mark.parametrize("k", [1, 5, 100])
+def test_the_best_cells_are_those_of_a_full_sort(k):
+    random = np.random.default_rng(k)
+    owners = np.sort(random.integers(1, 30, size=600))
+    rows = Rows.grouped(owners, random.permutation(600), random.integers(-4, 4, size=600), 31)
+    expected = np.lexsort((rows.columns, -rows.values, owners))[rows.positions < k]
+    assert rows.best(k).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(("view", "rank"), [("plain", 256), ("plain", 5), ("blocks", 7)])
+def test_a_spectrum_in_bytes_keeps_the_cosines_of_the_exact_vectors(city, view, rank):
+    network = Network(snapshot_of(*city))
+    exact = spectrum._decompose(network, "plain")[:, :rank]
+    exact = network.neighbours[0] @ exact if view == "blocks" else exact
+    stored = spectrum.Spectrum.count(network, VISITS, rank=rank, view=view).vectors
+    assert stored.dtype == np.int8
+    visited = network.visitors > 0
+    assert pdist(stored[visited], "cosine") == pytest.approx(
+        pdist(exact[visited], "cosine"), abs=0.03
+    )
+
+
+def test_walks_share_the_hops_that_they_have_in_common(city):
+    snapshot = snapshot_of(*city)
+    network = Network(snapshot)
+    one, other = (
+        Walk.count(network, parse(text, snapshot.relations, snapshot.values))
+        for text in ("U-P-U-P", "U-P-C-P-U-P")
+    )
+    assert one.last is other.last
+    assert one.back is other.back is one.middle[0].links
 
 
 def test_a_hub_keeps_its_strongest_links_and_a_fair_sample_of_ties():

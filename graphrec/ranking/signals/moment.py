@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphrec.arrays import Bools, Floats, Ints, kernel
-from graphrec.clock import DAY, HOUR, hour_of_week
+from graphrec.clock import DAY, HOUR, hour_of_week, is_weekend
 from graphrec.ids import UNKNOWN
 from graphrec.paths.terms import MetaPath
 from graphrec.ranking.network import Network, inverse_power, scaled
@@ -21,6 +21,9 @@ LONGEST_MEMORY = 2000
 _UNKNOWN_GAP_HOURS = 12.0
 _GIVEN_POSITION_HOURS = 0.5
 _NEAREST = 300
+_AROUND = np.eye(24) + 0.5 * (np.roll(np.eye(24), 1, axis=0) + np.roll(np.eye(24), -1, axis=0))
+_HOUR_BLUR = (np.kron([[1, 0.1], [0.1, 1]], _AROUND) / 2.2).astype(np.float32)
+"""A visit counts half for the hours beside its own, and a tenth on the other kind of day."""
 
 
 def hours_since_last(query: Query) -> Floats:
@@ -99,7 +102,7 @@ def position_of(query: Query, points: Floats) -> Floats:
 def day_hours(clocks: Ints) -> Ints:
     """0 to 23 on weekdays and 24 to 47 at weekends, or `NO_VALUE`."""
     hours = hour_of_week(clocks)
-    return np.where(hours == NO_VALUE, NO_VALUE, hours % 24 + 24 * (hours >= 5 * 24))
+    return np.where(hours == NO_VALUE, NO_VALUE, hours % 24 + 24 * is_weekend(clocks))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,14 +116,13 @@ class Hours:
     def count(cls, network: Network, path: MetaPath) -> "Hours":
         visits, categories = network.snapshot.visits, network.categories
         busy = tally(visits.poi, day_hours(visits.clock), (len(network.snapshot.pois), 48))
-        days = busy.reshape(-1, 2, 24)
-        days = days + 0.5 * (np.roll(days, 1, axis=2) + np.roll(days, -1, axis=2))
-        busy = (days + 0.1 * days[:, ::-1]).reshape(-1, 48) / np.float32(2.2)
+        busy = busy @ _HOUR_BLUR
         usual = (busy.sum(axis=0) + 1) / (busy.sum() + 48)
         mean = scaled(categories, inverse_power(categories.sum(axis=1), 1))
         kind = smoothed(mean @ smoothed(categories.T @ busy, usual, 20), usual, 1e-3)
         lifts = np.ones((2, len(busy), 49), dtype=np.float16)
-        lifts[:, :, :48] = np.minimum([smoothed(busy, kind, 10) / usual, kind / usual], 100)
+        for lift, shares in zip(lifts, (smoothed(busy, kind, 10), kind), strict=True):
+            np.minimum(np.divide(shares, usual, out=shares), 100, out=lift[:, :48])
         return cls(lifts)
 
     def features(self, query: Query, candidates: Rows) -> Floats:
@@ -195,6 +197,4 @@ def _habits(
     return found
 
 
-@kernel
-def _is_weekend(clock: int) -> bool:
-    return (clock // DAY + 3) % 7 >= 5
+_is_weekend = kernel(is_weekend)
