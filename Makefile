@@ -30,12 +30,15 @@ bench: .venv/.bench
 	$(if $(DATA),,$(error Name the data sets' folder: make bench DATA=FOLDER))
 	$(BENCH).pipeline "$(DATA)/foursquare-saopaulo" --starts
 	$(BENCH).pipeline --generated 1000000 --seed $$$$
+	$(BENCH).features "$(DATA)/foursquare-nyc"
+	$(BENCH).features --generated 1000000 --seed $$$$
 	$(BENCH).loading "$(DATA)/foursquare-saopaulo"
 	$(BENCH).loading --generated 1000000 --seed $$$$
 	$(BENCH).pulling "$(DATA)/foursquare-saopaulo"
+	$(BENCH).pulling --generated 1000000 --seed $$$$
 	$(BENCH).service "$(DATA)/foursquare-saopaulo"
 	$(BENCH).svdpp "$(DATA)"
-	$(BENCH).fm "$(DATA)"
+	$(BENCH).fm "$(DATA)" --set foursquare-nyc
 	$(BENCH).accuracy "$(DATA)" --sets yelp --models gds-fastrp
 	$(BENCH).peer_speed "$(DATA)"
 	$(BENCH).forecast_features

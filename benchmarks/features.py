@@ -25,7 +25,8 @@ from benchmarks.service_client import Client, loaded, serving
 from graphrec.paths.terms import CATEGORY, IN_CATEGORY
 
 SLOTTED = "U-[slot=t]-P-[slot=t]-U"
-WARM_SECONDS = TIMED_SECONDS = 1
+SECONDS = 1
+SERVER_WARM_UP_SECONDS = 15
 
 
 class Feature(NamedTuple):
@@ -109,17 +110,17 @@ def middle_and_top(ids, counts):
     return ids.values[order[[len(order) // 2, -1]]]
 
 
-def warm_seconds(work):
-    def times_for(seconds):
-        times = []
-        while sum(times) < seconds:
-            start = time.perf_counter()
-            work()
-            times.append(time.perf_counter() - start)
-        return times
+def times_for(work, seconds):
+    times, end = [], time.perf_counter() + seconds
+    while (start := time.perf_counter()) < end:
+        work()
+        times.append(time.perf_counter() - start)
+    return times
 
-    times_for(WARM_SECONDS)
-    return statistics.median(times_for(TIMED_SECONDS))
+
+def warm_seconds(work):
+    times_for(work, SECONDS)
+    return statistics.median(times_for(work, SECONDS))
 
 
 def row(name, feature, client):
@@ -143,7 +144,9 @@ def measure(graph, model, words):
     use_home(graph.home)
     print("| | Python | HTTP | command line |\n| --- | --- | --- | --- |")
     with serving(graph.home, "--checkins") as port:
-        for name, feature in chosen(questions(graph, model)):
+        asked = questions(graph, model)
+        times_for(asked["recommend"].python, SERVER_WARM_UP_SECONDS)
+        for name, feature in chosen(asked):
             with closing(Client(port)) as client:
                 row(name, feature, client)
     for name, feature in chosen(jobs(model)):

@@ -1,15 +1,18 @@
 """Time the pull and `path_counts` beside the usual ways, on a server of its own.
 
     python -m benchmarks.pulling DATA_FOLDER/foursquare-saopaulo
+    python -m benchmarks.pulling --generated 1000000
 
-The usual pull takes a row for each check-in into a DataFrame. The usual count walks the whole
-path in Cypher, summing between hops. It is timed on a sample of users and scaled to all of them,
-without sending its pairs to the client.
+The usual pull takes a row for each check-in into a DataFrame. graphrec's is timed for the
+check-ins, and for the whole graph, with its friendships and categories. The usual count walks the
+whole path in Cypher, summing between hops. It is timed on a sample of users and scaled to all of
+them, without sending its pairs to the client.
 """
 
 import argparse
 import statistics
 import time
+from functools import partial
 
 import numpy as np
 
@@ -49,7 +52,11 @@ def measure(graph):
     snapshot = graph.snapshot()
     assert graph.query(USUAL_PULL)["count"].sum() == snapshot.visits.weight.sum()
     usual = seconds(lambda: graph.query(USUAL_PULL), 3)
-    report("pull", seconds(graph.snapshot, 9), usual)
+    # A path through `next` needs each check-in with its time, and no other link.
+    checkins = partial(graph._pull().for_path, graph.parse_path("U-P-[next]->P"))
+    assert np.array_equal(checkins().visits.instant, snapshot.visits.instant)
+    report("check-ins", seconds(checkins, 9), usual)
+    report("whole graph", seconds(graph.snapshot, 9), usual)
 
     rows = np.random.default_rng(0).permutation(len(snapshot.users))[:SAMPLED_USERS]
     users = snapshot.users.values[rows].tolist()
