@@ -7,6 +7,7 @@ import neo4j
 import pandas as pd
 import pytest
 
+from graphrec.demo import generate_city
 from graphrec.errors import MappingError
 from graphrec.graph.cypher import template
 from graphrec.graph.events import read_events
@@ -83,3 +84,34 @@ def test_every_query_file_is_planned_and_none_is_deprecated(
             statuses = session.run(f"EXPLAIN {query}", parameters).consume().gql_status_objects
             deprecated = [it for it in statuses if it.raw_classification == "DEPRECATION"]
             assert [it.status_description for it in deprecated] == [], query
+
+
+def repeated_scans(plan, is_repeated=False):
+    """The scans that run once for each row of something else."""
+    name = plan["operatorType"].partition("@")[0]
+    found = [plan["args"]["Details"]] if is_repeated and "Scan" in name else []
+    for side, child in enumerate(plan.get("children", ())):
+        found += repeated_scans(child, is_repeated or (side == 1 and "Apply" in name))
+    return found
+
+
+def test_no_scan_is_repeated_while_the_indexes_are_new(bare_runner, graph, monkeypatch):
+    """A new index has no statistics, so the planner takes it for empty."""
+    scans = []
+
+    def explaining(run):
+        def explained(self, query, parameters=None):
+            if "CHECKED_IN" in query or "FRIEND" in query or "IN_CATEGORY" in query:
+                scans.extend(
+                    repeated_scans(run(self, f"EXPLAIN {query}", parameters).consume().plan)
+                )
+            return run(self, query, parameters)
+
+        return explained
+
+    bare_runner.write("CALL db.clearQueryCaches()")
+    for sender in (neo4j.Session, neo4j.Transaction):
+        monkeypatch.setattr(sender, "run", explaining(sender.run))
+    graph.load(*generate_city(seed=0, users=100, places=200, days=14))
+    graph.histories(["user-0001"], graph.snapshot())
+    assert [scan for scan in scans if "TimeSlot" not in scan] == []

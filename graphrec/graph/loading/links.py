@@ -129,12 +129,12 @@ class Links:
     def _stored(self, run: Run, batch: Batch, **more: str) -> tuple[Ints, Columns]:
         """The values of the sources' stored links, and where each row of the batch is in them."""
         kind, values = self.kind, {**self.kind.values, **more}
-        lists = {"source": "position", "target": kind.target.key("target"), **kind.key, **values}
+        target = f"coalesce({kind.target.key('target')}, '')"
+        lists = {"source": "position", "target": target, **kind.key, **values}
         query = template(
             "load/stored_links",
             source=by_id(kind.source, "source", "$sources[position]"),
             hop=kind.hop.pattern("(source)", "link", kind.target.pattern("target")),
-            target_key=kind.target.key("target"),
             lists=", ".join(f"collect({value}) AS {quote(name)}" for name, value in lists.items()),
         )
         [stored] = run(query, sources=batch.source.ids.tolist())
