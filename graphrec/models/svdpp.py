@@ -90,8 +90,10 @@ def _train(
     cells: Cells, poi_count: int, mean: float, rate: float, settings: SVDppSettings
 ) -> Parameters:
     random, user_count = np.random.default_rng(settings.seed), len(cells.starts) - 1
+    # Factors that start at 0 stay there, and fill the processor's vectors.
+    factors, padding = settings.factors, ((0, 0), (0, -settings.factors % 8))
     p, q, y = (
-        random.standard_normal((count, settings.factors), np.float32) * settings.spread
+        np.pad(random.standard_normal((count, factors), np.float32) * settings.spread, padding)
         for count in (user_count, poi_count, poi_count)
     )
     # A POI without a stored cell would keep its random start, and rank by it.
@@ -101,7 +103,7 @@ def _train(
     for _ in range(settings.epochs):
         order, seed = random.permutation(user_count), int(random.integers(1 << 62))
         run_epoch(order, cells, learnt, mean, rate, settings.penalty, settings.zeros, seed)
-    return learnt
+    return Parameters(*learnt[:2], *(np.ascontiguousarray(it[:, :factors]) for it in (p, q, y)))
 
 
 def _cells(matrix: csr_array) -> Cells:
