@@ -74,13 +74,14 @@ class _Directions(NamedTuple):
 
 def _directions(network: Network, view: View, rank: int) -> _Directions:
     def find() -> Floats:
-        if view != "blocks" and rank == _RANK:
+        if view == "blocks":
+            whole, units, _ = _directions(network, "plain", _RANK)
+            closeness = scaled(network.neighbours[0], columns=units)
+            return _product(Rows.of(closeness), whole, min(rank, whole.shape[1]))
+        if rank == _RANK:
             return _decompose(network, view)
-        whole, units, _ = _directions(network, "plain" if view == "blocks" else view, _RANK)
-        if view != "blocks":
-            return whole[:, :rank] * units[:, None]
-        closeness = scaled(network.neighbours[0], columns=units)
-        return _product(Rows.of(closeness), whole, min(rank, whole.shape[1]))
+        whole, units, _ = _directions(network, view, _RANK)
+        return whole[:, :rank] * units[:, None]
 
     return network.current.get((view, rank), lambda: _Directions.of(find()))
 
