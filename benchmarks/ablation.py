@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.datasets import NEW_PLACES_SETS, Dataset, measure
-from graphrec.ranking import catalogue, selection
-from graphrec.ranking.network import Network
-from graphrec.ranking.training import fit
+from graphrec.signals import catalogue
+from graphrec.signals.network import Network
+from graphrec.training import selection
+from graphrec.training.train import fit
 
 KINDS = {
     "spectra and SVD++": lambda entry: entry.kind in ("spectrum", "factors"),

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.datasets import NEW_PLACES_SETS, Dataset
-from graphrec.clock import DAY
+from graphrec.data.clock import DAY
+from graphrec.data.derived import on_globe
+from graphrec.data.snapshot import NO_TIME
 from graphrec.evaluation.baselines import once
-from graphrec.paths.derived import on_globe
-from graphrec.ranking.training import fit
-from graphrec.snapshot import NO_TIME
+from graphrec.training.train import fit
 
 K, VENUES, FEWEST_NEWCOMERS = 100, 100, 3
 RADII_KM = (0.2, 0.5, 1, 2, 5)

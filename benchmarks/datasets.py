@@ -13,9 +13,9 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import generated
+from graphrec.data.building import build_snapshot
 from graphrec.evaluation.metrics import accuracy
 from graphrec.evaluation.splits import Split
-from graphrec.graph.snapshots import build_snapshot
 from graphrec.inputs import read_tables
 
 NEW_PLACES_SETS = ("foursquare-nyc", "foursquare-saopaulo", "gowalla", "yelp")

@@ -22,7 +22,7 @@ import graphrec
 from benchmarks.commands import GRAPHREC, measured, use_home
 from benchmarks.datasets import add_source, chosen_source
 from benchmarks.service_client import Client, loaded, serving
-from graphrec.paths.terms import CATEGORY, IN_CATEGORY
+from graphrec.data.relations import CATEGORY, IN_CATEGORY
 
 SLOTTED = "U-[slot=t]-P-[slot=t]-U"
 SECONDS = 1

@@ -16,10 +16,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.datasets import Dataset
 from graphrec.models.fm import contracted, expanded
 from graphrec.models.svrg import Solver, fit_fm
-from graphrec.parallel import thread_count
-from graphrec.progress import SILENT
-from graphrec.ranking.latent_training import DEFAULTS, factor_paths, training_pairs
-from graphrec.ranking.query import Query
+from graphrec.runtime.parallel import thread_count
+from graphrec.runtime.progress import SILENT
+from graphrec.signals.query import Query
+from graphrec.training.latent import DEFAULTS, factor_paths, training_pairs
 
 BATCH, CHECKS_PER_EPOCH = 4096, 2
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from graphrec.data.building import build_snapshot
+from graphrec.data.clock import TimeKind
+from graphrec.db.read.events import LAST_HOUR
 from graphrec.forecast.history import History
 from graphrec.forecast.log import EventLog
-from graphrec.graph.events import LAST_HOUR
-from graphrec.graph.snapshots import build_snapshot
-from graphrec.inputs.tables import TimeKind
 
 # The last days that are tested, and how often the models are trained anew during them.
 SETS = {"taobao": (3, 3), "tmall": (30, 1), "foursquare-nyc-dense": (30, 1)}

@@ -18,8 +18,8 @@ import pandas as pd
 
 import graphrec
 from benchmarks.datasets import add_source, chosen_source
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.schema import Schema
+from graphrec.db.local.server import LocalServer
+from graphrec.db.mapping.schema import Schema
 
 BATCH = 10_000
 WARM_UP = 50_000

@@ -14,9 +14,9 @@ import pandas as pd
 
 import graphrec
 from benchmarks.datasets import Dataset
-from graphrec.graph.local.options import ServerOptions
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.schema import Schema
+from graphrec.db.local.options import ServerOptions
+from graphrec.db.local.server import LocalServer
+from graphrec.db.mapping.schema import Schema
 from tests.conftest import empty
 from tests.paths.worlds import assert_same, everything
 

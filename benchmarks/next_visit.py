@@ -12,11 +12,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.datasets import Dataset
-from graphrec.clock import DAY
+from graphrec.data.clock import DAY
+from graphrec.data.derived import on_globe
 from graphrec.evaluation.baselines import RP3beta
 from graphrec.evaluation.tasks import NextVisits
-from graphrec.paths.derived import on_globe
-from graphrec.ranking.training import fit
+from graphrec.training.train import fit
 
 
 class Protocol:

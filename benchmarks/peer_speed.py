@@ -19,9 +19,9 @@ from benchmarks.accuracy import GRIDS
 from benchmarks.datasets import Dataset, measure
 from benchmarks.peers import libraries
 from benchmarks.peers.gds import gds_server
-from graphrec.parallel import thread_count
-from graphrec.ranking.latent_training import DEFAULTS
-from graphrec.ranking.training import fit
+from graphrec.runtime.parallel import thread_count
+from graphrec.training.latent import DEFAULTS
+from graphrec.training.train import fit
 
 K = 10
 SMALL_GRIDS = {

@@ -16,8 +16,8 @@ import numpy as np
 
 import graphrec
 from benchmarks.datasets import Dataset
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.schema import Schema
+from graphrec.db.local.server import LocalServer
+from graphrec.db.mapping.schema import Schema
 
 
 class Client:

@@ -25,10 +25,10 @@ import psutil
 
 import graphrec
 from benchmarks.service_client import Client, latency, loaded, serving
-from graphrec.graph.local import java
-from graphrec.graph.schema import Schema
-from graphrec.ranking import store
-from graphrec.ranking.training import fit
+from graphrec.db.local import java
+from graphrec.db.mapping.schema import Schema
+from graphrec.store import kept
+from graphrec.training.train import fit
 
 READERS = 4
 MIX = {"list": 100, "now": 90, "batch": 9, "similar": 1}
@@ -116,7 +116,7 @@ def disturb(traffic, home, server, successor, seconds):
 
     until(0.25)
     traffic.expect("a first read and check-in", lambda: reads and traffic.acknowledged)
-    store.promote(successor.trained, home, force=True)
+    kept.promote(successor.trained, home, force=True)
     traffic.expect("the new model", lambda: reads[-1].model == successor.id)
     until(0.5)
     process = psutil.Process(server.status().pid)

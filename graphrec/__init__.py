@@ -4,14 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from graphrec.cluster import on_cluster
     from graphrec.errors import GraphrecError
     from graphrec.evaluation.run import evaluate
-    from graphrec.graph.connection import connect
-    from graphrec.graph.graph import Graph
-    from graphrec.ranking.model import Model, load_model
-    from graphrec.ranking.store import rollback
-    from graphrec.ranking.training import train
+    from graphrec.graph import Graph, connect
+    from graphrec.model import Model, load_model
+    from graphrec.runtime.cluster import on_cluster
+    from graphrec.store.kept import rollback
+    from graphrec.training.train import train
 
 __all__ = [
     "Graph",
@@ -26,15 +25,15 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Graph": "graph.graph",
+    "Graph": "graph",
     "GraphrecError": "errors",
-    "Model": "ranking.model",
-    "connect": "graph.connection",
+    "Model": "model",
+    "connect": "graph",
     "evaluate": "evaluation.run",
-    "load_model": "ranking.model",
-    "on_cluster": "cluster",
-    "rollback": "ranking.store",
-    "train": "ranking.training",
+    "load_model": "model",
+    "on_cluster": "runtime.cluster",
+    "rollback": "store.kept",
+    "train": "training.train",
 }
 
 

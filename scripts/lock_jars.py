@@ -2,7 +2,7 @@
 
 For maintainers; it needs Maven, which users do not.
 
-    python scripts/lock_jars.py graphrec/graph/local/locks/5.26.30.lock org.neo4j:neo4j:5.26.30
+    python scripts/lock_jars.py graphrec/db/local/locks/5.26.30.lock org.neo4j:neo4j:5.26.30
 """
 
 import argparse

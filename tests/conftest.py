@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from graphrec.graph.cypher import quote
-from graphrec.graph.graph import Graph
-from graphrec.graph.local import jars
-from graphrec.graph.local.options import ServerOptions
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.login import Login
-from graphrec.graph.runner import Runner
-from graphrec.graph.schema import Schema
+from graphrec.db.client.cypher import quote
+from graphrec.db.client.login import Login
+from graphrec.db.client.runner import Runner
+from graphrec.db.local import jars
+from graphrec.db.local.options import ServerOptions
+from graphrec.db.local.server import LocalServer
+from graphrec.db.mapping.schema import Schema
+from graphrec.graph import Graph
 
 # As on a small Aura instance: everything that graphrec does must fit.
 TRANSACTION_CAP = "256m"

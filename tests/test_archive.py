@@ -7,8 +7,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from graphrec import archive
 from graphrec.errors import ModelError
+from graphrec.store import archive
 
 ARRAYS = {
     "ids": np.array(["007", "", "a\0", "Café ☕", "\ud800", '"\n'], dtype=object),

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 import graphrec
-from graphrec.cluster import ClusterError
+from graphrec.db.client.worker import WorkerRunner
 from graphrec.errors import DatabaseError
-from graphrec.graph.worker import WorkerRunner
-from graphrec.parallel import across
+from graphrec.runtime.cluster import ClusterError
+from graphrec.runtime.parallel import across
 from tests.ranking.cities import small_city
 
 # Without times there are two cuts, not twelve.
@@ -111,7 +111,7 @@ def test_a_worker_refuses_to_read_another_database(server_env, monkeypatch):
 
 
 def test_an_absent_scheduler_is_explained(monkeypatch):
-    monkeypatch.setattr("graphrec.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("graphrec.runtime.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from graphrec.cli.app import build_app
-from graphrec.graph.schema import Schema
-from graphrec.ranking.settings import TrainSettings
+from graphrec.db.mapping.schema import Schema
+from graphrec.training.settings import TrainSettings
 from tests.paths.test_docs import ROOT, blocks
 from tests.ranking.cities import small_city
 

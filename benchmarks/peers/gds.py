@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from graphrec.graph.local.options import ServerOptions
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.runner import Runner
-from graphrec.ids import UNKNOWN
-from graphrec.parallel import thread_count
+from graphrec.data.ids import UNKNOWN
+from graphrec.db.client.runner import Runner
+from graphrec.db.local.options import ServerOptions
+from graphrec.db.local.server import LocalServer
+from graphrec.runtime.parallel import thread_count
 
 _BATCH = 200
 _LOAD = """

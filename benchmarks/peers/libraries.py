@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import linalg, sparse
 
+from graphrec.data.derived import links_of
+from graphrec.data.relations import IN_CATEGORY
 from graphrec.evaluation import baselines
 from graphrec.evaluation.baselines import once, top_lists
-from graphrec.parallel import thread_count
-from graphrec.paths.derived import links_of
-from graphrec.paths.terms import IN_CATEGORY
+from graphrec.runtime.parallel import thread_count
 
 
 def popularity(split):

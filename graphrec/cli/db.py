@@ -20,8 +20,8 @@ def start(
     ] = False,
 ) -> None:
     """Start the local Neo4j, unless it is running."""
-    from graphrec.graph.local.options import ServerOptions
-    from graphrec.graph.local.server import LocalServer
+    from graphrec.db.local.options import ServerOptions
+    from graphrec.db.local.server import LocalServer
 
     LocalServer(options=ServerOptions(browser=browser)).start(TerminalProgress())
     status()
@@ -32,7 +32,7 @@ def status() -> None:
     """Say whether the local Neo4j is running, and how to connect to it."""
     import os
 
-    from graphrec.graph.local.server import LocalServer
+    from graphrec.db.local.server import LocalServer
 
     server = LocalServer()
     if os.environ.get("NEO4J_URI"):
@@ -51,6 +51,6 @@ def status() -> None:
 @db.command()
 def stop() -> None:
     """Stop the local Neo4j. Its data stays."""
-    from graphrec.graph.local.server import LocalServer
+    from graphrec.db.local.server import LocalServer
 
     tell("Stopped the local Neo4j." if LocalServer().stop() else "The local Neo4j was not running.")

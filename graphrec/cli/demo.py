@@ -15,11 +15,11 @@ commands = typer.Typer()
 @commands.command()
 def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0) -> None:
     """Generate a small synthetic city, then load, train, publish and show."""
+    from graphrec.db.local.server import LocalServer
+    from graphrec.db.mapping.schema import Schema
     from graphrec.demo import generate_city
     from graphrec.demo.mark import mark_synthetic
-    from graphrec.graph.local.server import LocalServer
-    from graphrec.graph.schema import Schema
-    from graphrec.home import home
+    from graphrec.runtime.home import home
 
     folder, progress = home() / ("demo" if seed == 0 else f"demo-{seed}"), TerminalProgress()
     checkins, pois, friends = generate_city(seed)

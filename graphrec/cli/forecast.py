@@ -9,7 +9,7 @@ import typer
 from graphrec.cli.options import EnvFileOption, FormatOption, MappingOption, open_graph
 from graphrec.cli.output import Format, print_rows
 from graphrec.errors import InputError
-from graphrec.limits import MAX_K
+from graphrec.runtime.limits import MAX_K
 
 commands = typer.Typer()
 

@@ -29,7 +29,7 @@ def as_table(blocks: "Iterable[pd.DataFrame]") -> Iterator[str]:
 
 
 def as_csv(blocks: "Iterable[pd.DataFrame]") -> Iterator[str]:
-    from graphrec.spreadsheet import csv_text
+    from graphrec.data.spreadsheet import csv_text
 
     for number, block in enumerate(blocks):
         yield csv_text(block, header=number == 0)
@@ -37,7 +37,7 @@ def as_csv(blocks: "Iterable[pd.DataFrame]") -> Iterator[str]:
 
 def as_json(blocks: "Iterable[pd.DataFrame]") -> Iterator[str]:
     """One array, with an object per line."""
-    from graphrec.spreadsheet import json_text
+    from graphrec.data.spreadsheet import json_text
 
     opening = "[\n"
     for block in blocks:
@@ -57,7 +57,7 @@ def _values(column: "pd.Series") -> list[Any]:
 
 
 def _readable(column: "pd.Series") -> list[str]:
-    from graphrec.spreadsheet import cell_text
+    from graphrec.data.spreadsheet import cell_text
 
     return [
         f"{value:.4f}" if isinstance(value, float) else cell_text(value)

@@ -21,8 +21,8 @@ def init(
     env_file: EnvFileOption = None,
 ) -> None:
     """Propose a mapping for a graph that graphrec did not load."""
-    from graphrec.graph.connection import connect
-    from graphrec.graph.schema import Schema
+    from graphrec.db.mapping.schema import Schema
+    from graphrec.graph import connect
 
     if output.exists() and not force:
         raise InputError(f"{output} exists. Replace it with --force, or compare with --output -.")

@@ -8,10 +8,10 @@ import typer
 
 import graphrec
 from graphrec.cli.output import Format, TerminalProgress
-from graphrec.limits import MAX_K
+from graphrec.runtime.limits import MAX_K
 
 if TYPE_CHECKING:
-    from graphrec.graph.graph import Graph
+    from graphrec.graph import Graph
 
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
@@ -46,6 +46,6 @@ def using_cluster(address: str | None) -> AbstractContextManager[None]:
 
 def open_graph(env_file: Path | None = None, mapping: Path | None = None) -> "Graph":
     """Connect as the options say, with progress on stderr. Use the result in a `with` block."""
-    from graphrec.graph.connection import connect
+    from graphrec.graph import connect
 
     return connect(env_file=env_file, mapping=mapping, progress=TerminalProgress())

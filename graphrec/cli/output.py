@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from graphrec.progress import Progress
+from graphrec.runtime.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -17,7 +17,7 @@ from graphrec.cli.options import (
 from graphrec.cli.output import tell
 
 if TYPE_CHECKING:
-    from graphrec.graph.publishing.lists import ListCounts
+    from graphrec.db.write.publishing.lists import ListCounts
 
 commands = typer.Typer()
 

@@ -116,7 +116,7 @@ def readable(rows: "pd.DataFrame") -> "pd.DataFrame":
 def _served(
     offline: bool, env_file: Path | None, mapping: Path | None
 ) -> Iterator["graphrec.Model"]:
-    from graphrec.ranking.store import current
+    from graphrec.store.kept import current
 
     path = current()  # without a model, there is no reason to start a server
     if offline:

@@ -50,7 +50,7 @@ def train(
     mapping: MappingOption = None,
 ) -> None:
     """Learn from the graph, and save the model to serve."""
-    from graphrec.ranking.store import CollapseError
+    from graphrec.store.kept import CollapseError
 
     with using_cluster(cluster), open_graph(env_file, mapping) as graph:
         options = {"paths": path or None, "discover": discover or None, "seed": seed}

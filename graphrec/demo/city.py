@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphrec.arrays import Bools, Floats, Ints
-from graphrec.clock import DAY, HOUR
+from graphrec.data.clock import DAY, HOUR
 from graphrec.demo.catalogue import CENTRE, HOME, KINDS, NAME_ENDS, NAME_STARTS, NEIGHBOURHOODS
 from graphrec.errors import InputError
+from graphrec.kernels.arrays import Bools, Floats, Ints
 
 MAX_USERS, MAX_PLACES, MAX_DAYS = 5_000, 5_000, 730
 

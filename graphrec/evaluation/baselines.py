@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
-from graphrec.arrays import Bools, Floats, Ints
-from graphrec.parallel import side_by_side
-from graphrec.ranking.dense import best_columns
-from graphrec.ranking.network import inverse_power, scaled
-from graphrec.ranking.rows import Rows, strongest
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.kernels.dense import best_columns
+from graphrec.kernels.rows import Rows, strongest
+from graphrec.runtime.parallel import side_by_side
+from graphrec.signals.network import inverse_power, scaled
 
 Scorer: TypeAlias = Callable[[csr_array], Floats]
 """From some users' visit counts to their scores for all POIs."""

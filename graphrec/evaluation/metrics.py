@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Floats, Ints
-from graphrec.ids import UNKNOWN
+from graphrec.data.ids import UNKNOWN
+from graphrec.kernels.arrays import Floats, Ints
 
 METRICS = ("recall", "precision", "ndcg", "mrr", "hit_rate")
 _RESAMPLES = 1000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphrec.arrays import Floats
+from graphrec.kernels.arrays import Floats
 
 _WIDTH, _ROW, _HEIGHT = 520, 22, 260
 _LONGEST_LABEL = 28

@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from graphrec.arrays import Bools, Ints
+from graphrec.data.privacy import Privacy
+from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.errors import InputError, ModelError
 from graphrec.evaluation import baselines, metrics
 from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS, Evaluation
 from graphrec.evaluation.splits import Split
 from graphrec.evaluation.tasks import NewPlaces, NextVisits, tuned_rp3beta
-from graphrec.graph.eligibility import with_eligibility
 from graphrec.inputs import Input, read_tables
-from graphrec.limits import checked_k
-from graphrec.progress import SILENT, Progress
-from graphrec.ranking import tuning
-from graphrec.ranking.privacy import Privacy
-from graphrec.ranking.settings import TrainSettings
-from graphrec.ranking.training import fit, given_settings
+from graphrec.kernels.arrays import Bools, Ints
+from graphrec.runtime.limits import checked_k
+from graphrec.runtime.progress import SILENT, Progress
+from graphrec.training import tuning
+from graphrec.training.settings import TrainSettings
+from graphrec.training.train import fit, given_settings
 
 if TYPE_CHECKING:
-    from graphrec.graph.reader import GraphReader
+    from graphrec.db.read.reader import GraphReader
 
 MOST_USERS, MOST_NEXT_VISITS = 10_000, 1000
 _BANDS = 4

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Bools, Floats, Ints
+from graphrec.data.building import Columns, make_visits
+from graphrec.data.ids import UNKNOWN, Ids
+from graphrec.data.snapshot import NO_TIME, Snapshot, Visits
 from graphrec.errors import InputError
-from graphrec.graph.snapshots import Columns, make_visits
-from graphrec.ids import UNKNOWN, Ids
-from graphrec.ranking.cuts import at_random, in_time
-from graphrec.snapshot import NO_TIME, Snapshot, Visits
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.training.cuts import at_random, in_time
 
 WAYS = ("time", "user", "random")
 _HELD = 0.2

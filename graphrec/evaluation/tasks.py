@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Bools, Floats, Ints
-from graphrec.clock import DAY
+from graphrec.data.clock import DAY
+from graphrec.data.ids import UNKNOWN
+from graphrec.data.snapshot import NO_TIME
 from graphrec.evaluation.baselines import RP3beta, Scorer, top_lists
 from graphrec.evaluation.metrics import accuracy
 from graphrec.evaluation.splits import Split
-from graphrec.ids import UNKNOWN
-from graphrec.ranking.model import Model
-from graphrec.ranking.query import Query
-from graphrec.ranking.rows import ranges
-from graphrec.snapshot import NO_TIME
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.kernels.rows import ranges
+from graphrec.model import Model
+from graphrec.signals.query import Query
 
 _RP3BETA_GRID = [RP3beta(alpha, beta) for alpha, beta in product((0.6, 1.0), (0.0, 0.2, 0.4))]
 _TUNING_USERS = 2000

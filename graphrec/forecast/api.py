@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphrec.data.privacy import Privacy
+from graphrec.db.read.events import read_events
+from graphrec.db.read.reader import GraphReader
+from graphrec.db.write.publishing.forecasts import publish_forecast
 from graphrec.errors import InputError, ModelError
 from graphrec.forecast.examples import lessons_before
 from graphrec.forecast.extra import require_cnn
@@ -15,11 +19,7 @@ from graphrec.forecast.forecaster import Forecaster
 from graphrec.forecast.history import History
 from graphrec.forecast.log import EventLog, date_text
 from graphrec.forecast.settings import settings_of
-from graphrec.graph.events import read_events
-from graphrec.graph.publishing.forecasts import publish_forecast
-from graphrec.graph.reader import GraphReader
-from graphrec.limits import checked_k
-from graphrec.ranking.privacy import Privacy
+from graphrec.runtime.limits import checked_k
 
 MODEL_FILE = "forecaster.zip"
 _EPOCH = date(1970, 1, 1)

@@ -8,10 +8,10 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from graphrec.arrays import Bools, Floats, Ints
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.log import HOURS
-from graphrec.parallel import thread_count
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.runtime.parallel import thread_count
 
 Scorer: TypeAlias = Callable[[Floats], Floats]
 

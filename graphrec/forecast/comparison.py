@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from graphrec.arrays import Bools, Floats, Ints
 from graphrec.forecast.baselines import CLASSIFIERS, RULES, rule_lists
 from graphrec.forecast.cutoff import best_count
 from graphrec.forecast.eve import Eve
@@ -17,7 +16,8 @@ from graphrec.forecast.features import Features, feature_blocks
 from graphrec.forecast.forecaster import Forecaster
 from graphrec.forecast.history import History
 from graphrec.forecast.settings import Settings
-from graphrec.progress import SILENT, Progress
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.runtime.progress import SILENT, Progress
 
 LBCNN = "LBCNN"
 MODELS = (LBCNN, *CLASSIFIERS, RULES)

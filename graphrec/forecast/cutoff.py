@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from graphrec.arrays import Floats
 from graphrec.forecast.examples import Lessons
+from graphrec.kernels.arrays import Floats
 
 _STEPS_PER_DOUBLING = 8
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from graphrec.arrays import Bools, Ints, kernel
 from graphrec.forecast.history import History
 from graphrec.forecast.log import HOURS
 from graphrec.forecast.settings import Settings
+from graphrec.kernels.arrays import Bools, Ints, kernel
 
 NO_EVENT = np.iinfo(np.int32).min
 

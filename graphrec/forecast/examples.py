@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphrec.arrays import Bools, Floats, Ints
 from graphrec.errors import ModelError
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.features import Features, Scaling, feature_blocks
 from graphrec.forecast.history import History
 from graphrec.forecast.log import HOURS, date_text
 from graphrec.forecast.settings import Settings
-from graphrec.parallel import side_by_side
-from graphrec.progress import SILENT, Progress
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.runtime.parallel import side_by_side
+from graphrec.runtime.progress import SILENT, Progress
 
 _WEEK = 7
 _VALIDATION_SHARE = 1 / 6

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from graphrec.arrays import Floats, Ints
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.habits import habit_features
 from graphrec.forecast.latent import fit_factors
 from graphrec.forecast.location import location_features
 from graphrec.forecast.metapaths import like_minded, path_features
 from graphrec.forecast.windows import window_features
+from graphrec.kernels.arrays import Floats, Ints
 
 BLOCK = 32_768
 _CLIP = 5

@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from graphrec import archive
-from graphrec.arrays import Floats
 from graphrec.errors import ModelError
 from graphrec.forecast.cutoff import best_count
 from graphrec.forecast.eve import Eve
@@ -19,8 +17,10 @@ from graphrec.forecast.features import Features, Scaling, feature_blocks
 from graphrec.forecast.history import History
 from graphrec.forecast.log import date_text
 from graphrec.forecast.settings import Settings
-from graphrec.parallel import side_by_side
-from graphrec.progress import SILENT, Progress
+from graphrec.kernels.arrays import Floats
+from graphrec.runtime.parallel import side_by_side
+from graphrec.runtime.progress import SILENT, Progress
+from graphrec.store import archive
 
 if TYPE_CHECKING:
     from graphrec.models.lbcnn import Dataset, Weights

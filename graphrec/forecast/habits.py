@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from graphrec.arrays import Bools, Floats, Ints, kernel
-from graphrec.clock import DAY, is_weekend
+from graphrec.data.clock import DAY, is_weekend
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.history import Timeline
 from graphrec.forecast.log import HOURS
+from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 
 _MEMORY_DAYS = 365
 _HALF_LIVES = (1, 4, 16, 64)

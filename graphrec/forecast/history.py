@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from graphrec.arrays import Bools, Ints
 from graphrec.forecast.log import HOURS, EventLog, Events
+from graphrec.kernels.arrays import Bools, Ints
 
 NEVER = np.iinfo(np.int32).max
 

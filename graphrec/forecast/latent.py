@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphrec.arrays import Floats, Ints, kernel
 from graphrec.forecast.eve import Eve
+from graphrec.kernels.arrays import Floats, Ints, kernel
 
 _EPOCHS = 5
 _STEP = 0.1

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphrec.arrays import Floats, Ints, kernel
+from graphrec.data.snapshot import NO_VALUE
 from graphrec.forecast.eve import Eve
-from graphrec.snapshot import NO_VALUE
+from graphrec.kernels.arrays import Floats, Ints, kernel
 
 
 def location_features(eve: Eve, pairs: Ints) -> dict[str, Floats]:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphrec.arrays import Bools, Ints
-from graphrec.clock import DAY, HOUR, to_clock
+from graphrec.data.clock import DAY, HOUR, to_clock
+from graphrec.data.ids import Ids
+from graphrec.data.relations import FRIEND, IN_CATEGORY
+from graphrec.data.snapshot import NO_TIME, NO_VALUE, Snapshot
+from graphrec.db.read.events import LAST_HOUR
 from graphrec.forecast.positions import Coordinates, Geohashes
-from graphrec.graph.events import LAST_HOUR
-from graphrec.ids import Ids
 from graphrec.inputs.tables import BEHAVIORS
-from graphrec.paths.terms import FRIEND, IN_CATEGORY
-from graphrec.snapshot import NO_TIME, NO_VALUE, Snapshot
+from graphrec.kernels.arrays import Bools, Ints
 
 HOURS = DAY // HOUR
 VISIT = "visit"

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from graphrec.arrays import Bools, Floats, Ints, kernel
+from graphrec.data.snapshot import NO_VALUE
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.windows import tally
-from graphrec.ranking.hops import spread
-from graphrec.ranking.rows import Rows, strongest
-from graphrec.snapshot import NO_VALUE
+from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
+from graphrec.kernels.hops import spread
+from graphrec.kernels.rows import Rows, strongest
 
 _PEERS = 20
 _HUB_USERS = 200

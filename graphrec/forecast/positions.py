@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from graphrec.arrays import Floats, Ints, Texts
-from graphrec.paths.derived import on_globe
+from graphrec.data.derived import on_globe
+from graphrec.kernels.arrays import Floats, Ints, Texts
 
 _GEOHASH_LENGTH = 12
 _FAR_KM = 100

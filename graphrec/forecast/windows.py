@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphrec.arrays import Bools, Floats, Ints, kernel
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.history import Timeline
 from graphrec.forecast.log import HOURS
+from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 
 
 def window_features(eve: Eve, pairs: Ints) -> dict[str, Floats]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 import pyarrow as pa
 
+from graphrec.data.clock import TimeKind
 from graphrec.errors import InputError
 from graphrec.inputs import values
 from graphrec.inputs.columns import Wanted
@@ -15,7 +16,6 @@ from graphrec.inputs.roles import HISTORY, POI_LIST
 from graphrec.inputs.rows import Input, Sheet
 from graphrec.inputs.source import text_of
 from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, parse_time
-from graphrec.inputs.tables import TimeKind
 from graphrec.inputs.times import NOT_A_TIME, from_texts
 
 _HISTORY = Wanted(HISTORY)

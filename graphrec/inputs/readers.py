@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphrec.data.clock import TimeKind
 from graphrec.errors import InputError
 from graphrec.inputs import values
 from graphrec.inputs.rejects import Rejects
@@ -18,7 +19,6 @@ from graphrec.inputs.repeats import most_common, sum_repeats, tally
 from graphrec.inputs.roles import simplify
 from graphrec.inputs.rows import SPACES, Rows, Sheet, flags, is_nothing
 from graphrec.inputs.source import LIST_SEPARATOR
-from graphrec.inputs.tables import TimeKind
 from graphrec.inputs.times import TimeReader, are_padded_dates
 
 Columns = dict[str, Any]

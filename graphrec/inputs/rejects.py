@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from graphrec.data.spreadsheet import csv_text
 from graphrec.errors import InputError
 from graphrec.inputs.source import BadRow, Source
-from graphrec.spreadsheet import csv_text
 
 _HEADER = b"file,line,column,value,problem\n"
 _SHOWN, _KEPT = 80, 10_000  # characters of a value, in a message and in the file

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.arrays import Ints
-from graphrec.sorting import sorted_runs
+from graphrec.kernels.arrays import Ints
+from graphrec.kernels.sorting import sorted_runs
 
 
 def sum_repeats(table: pa.Table, keys: Sequence[str]) -> pd.DataFrame:

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.arrays import Bools, Ints
 from graphrec.errors import InputError
 from graphrec.inputs.columns import Wanted
 from graphrec.inputs.files import file_source
 from graphrec.inputs.source import BadRow, Block, Source, frame_source
+from graphrec.kernels.arrays import Bools, Ints
 
 Input: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.arrays import Ints
 from graphrec.errors import InputError
+from graphrec.kernels.arrays import Ints
 
 BLOCK_ROWS = 250_000
 LIST_SEPARATOR = "\x1f"

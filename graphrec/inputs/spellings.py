@@ -4,7 +4,7 @@ import datetime
 import re
 from functools import lru_cache
 
-from graphrec.inputs.tables import TimeKind
+from graphrec.data.clock import TimeKind
 
 FIRST_YEAR, LAST_YEAR = 1900, 2199
 DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(?P<first>\d\d?)[./-] ?(?P<second>\d\d?)[./-] ?\d\d"

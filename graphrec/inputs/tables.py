@@ -1,25 +1,12 @@
 """Checked tables: what the readers make of files and frames, and all that `load` writes."""
 
 from dataclasses import dataclass, field
-from enum import IntEnum
 
 import pandas as pd
 
 BEHAVIORS = ("view", "favorite", "cart", "buy")
 EPOCH_UNITS = (1e11, 1e14, 1e17)
 """From each of these on, an epoch number counts in a unit that is 1,000 times finer."""
-
-
-class TimeKind(IntEnum):
-    """How a time was given, which decides what its `seconds` mean."""
-
-    NONE = 0
-    DATE = 1
-    """Midnight of a date without a time of day, read as UTC."""
-    LOCAL = 2
-    """A wall-clock time without a zone, read as UTC."""
-    ZONED = 3
-    """An instant. `offset` holds the seconds east of UTC that it was written with."""
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.arrays import Bools, Ints
-from graphrec.clock import DAY
+from graphrec.data.clock import DAY, TimeKind
 from graphrec.errors import InputError
 from graphrec.inputs.rows import Rows, Sheet, flags, is_nothing, matches
 from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, FIRST_YEAR, LAST_YEAR, parse_time
-from graphrec.inputs.tables import EPOCH_UNITS, TimeKind
+from graphrec.inputs.tables import EPOCH_UNITS
+from graphrec.kernels.arrays import Bools, Ints
 
 NOT_A_TIME = "is not a date or time such as 2024-03-09 18:30, nor epoch seconds or milliseconds"
 

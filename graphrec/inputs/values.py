@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.arrays import Bools, Floats, Ints
 from graphrec.inputs.roles import simplify
 from graphrec.inputs.rows import Rows, is_nothing, matches
 from graphrec.inputs.source import LIST_SEPARATOR
 from graphrec.inputs.tables import BEHAVIORS
+from graphrec.kernels.arrays import Bools, Floats, Ints
 
 MAX_CELL = 1_000  # characters, which keeps an id within the size of a Neo4j index key
 MAX_COUNT = 1_000_000_000

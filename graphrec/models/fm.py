@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphrec.arrays import Bools, Floats, Ints, kernel
+from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 
 
 @dataclass(frozen=True, eq=False)

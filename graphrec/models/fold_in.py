@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphrec.arrays import Floats, Ints, kernel
+from graphrec.kernels.arrays import Floats, Ints, kernel
 
 
 @kernel

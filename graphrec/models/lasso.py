@@ -7,7 +7,7 @@ by the features' second moments, which undoes the correlation between groups.
 
 import numpy as np
 
-from graphrec.arrays import Floats, Ints, kernel
+from graphrec.kernels.arrays import Floats, Ints, kernel
 
 _CARRY = 0.9
 

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graphrec.arrays import Floats
 from graphrec.errors import ModelError
+from graphrec.kernels.arrays import Floats
 from graphrec.models.lbcnn_settings import NetworkSettings
 
 Weights: TypeAlias = dict[str, Floats]

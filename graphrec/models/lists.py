@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Floats, Ints, kernel
+from graphrec.kernels.arrays import Floats, Ints, kernel
 from graphrec.models.lasso import long_rows_first, second_moments
 from graphrec.models.svrg import Anchor
-from graphrec.parallel import side_by_side
+from graphrec.runtime.parallel import side_by_side
 
 _LISTS_PER_BLOCK = 512
 _MOMENT_LISTS = 1000

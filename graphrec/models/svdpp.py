@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Floats, Ints, kernel
 from graphrec.errors import ModelError
+from graphrec.kernels.arrays import Floats, Ints, kernel
 from graphrec.models.fold_in import gram_of, implicit_sums, ridge_users
 from graphrec.models.svdpp_epoch import Cells, Parameters, run_epoch
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphrec.arrays import Bools, Floats, Ints, kernel
+from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 from graphrec.models.fold_in import implicit_sum
 
 

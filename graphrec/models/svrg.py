@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from threadpoolctl import threadpool_limits
 
-from graphrec.arrays import Floats, Ints
 from graphrec.errors import ModelError
+from graphrec.kernels.arrays import Floats, Ints
 from graphrec.models.fm import FM, contracted, expanded
 from graphrec.models.lasso import GroupLasso
 

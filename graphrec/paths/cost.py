@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Floats
 from graphrec.errors import PathError
+from graphrec.kernels.arrays import Floats
 from graphrec.paths.shape import spell
 from graphrec.paths.terms import MetaPath
 

@@ -7,13 +7,14 @@ from itertools import islice
 
 from scipy.sparse import csr_array
 
+from graphrec.data.derived import has_links, links_of
+from graphrec.data.relations import POI, USER, Relation
+from graphrec.data.snapshot import NO_VALUE, Snapshot
 from graphrec.errors import PathError
 from graphrec.paths.cost import from_everywhere
-from graphrec.paths.derived import has_links, links_of
 from graphrec.paths.shape import carried, reverse, spell, steps_from
 from graphrec.paths.sparse import hop_matrix, node_sizes
-from graphrec.paths.terms import POI, USER, Constraint, MetaPath, Relation, Step
-from graphrec.snapshot import NO_VALUE, Snapshot
+from graphrec.paths.terms import Constraint, MetaPath, Step
 
 MAX_LISTED_STEPS = 5
 MAX_LISTED_PATHS = 20_000

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NoReturn
 
+from graphrec.data.relations import AREA, CATEGORY, POI, SLOT, USER, Relation
 from graphrec.errors import PathError
-from graphrec.hints import close_names
 from graphrec.paths.shape import (
     VARIABLE,
     WORD,
@@ -21,17 +21,8 @@ from graphrec.paths.shape import (
     spell_name,
     steps_from,
 )
-from graphrec.paths.terms import (
-    AREA,
-    CATEGORY,
-    POI,
-    SLOT,
-    USER,
-    Constraint,
-    MetaPath,
-    Relation,
-    Step,
-)
+from graphrec.paths.terms import Constraint, MetaPath, Step
+from graphrec.runtime.hints import close_names
 
 MAX_STEPS = 8
 MAX_CHARACTERS = 2000

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Floats
 from graphrec.errors import PathError
+from graphrec.kernels.arrays import Floats
 from graphrec.paths.shape import is_symmetric, reverse, spell
 from graphrec.paths.terms import MetaPath
 

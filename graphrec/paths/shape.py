@@ -4,16 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from graphrec.paths.terms import (
-    ACTIVE,
-    BUSY,
-    FRIEND,
-    VISIT,
-    Constraint,
-    MetaPath,
-    Relation,
-    Step,
-)
+from graphrec.data.relations import ACTIVE, BUSY, FRIEND, VISIT, Relation
+from graphrec.paths.terms import Constraint, MetaPath, Step
 
 WORD = re.compile(r"[\w.]+")
 VARIABLE = re.compile(r"[a-z][0-9]?")

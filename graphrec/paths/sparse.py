@@ -8,12 +8,12 @@ from functools import reduce
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphrec.arrays import Ints
+from graphrec.data.derived import links_of
+from graphrec.data.snapshot import NO_VALUE, Links, Snapshot
 from graphrec.errors import PathError
-from graphrec.paths.derived import links_of
+from graphrec.kernels.arrays import Ints
 from graphrec.paths.shape import carried, spell
 from graphrec.paths.terms import MetaPath
-from graphrec.snapshot import NO_VALUE, Links, Snapshot
 
 MAX_LIFTED = 200_000_000
 

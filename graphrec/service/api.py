@@ -6,15 +6,15 @@ import pandas as pd
 from fastapi import APIRouter, Depends, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from graphrec.data.relations import POI
+from graphrec.data.snapshot import Snapshot
+from graphrec.model import Model
 from graphrec.paths.parse import parse
-from graphrec.paths.terms import POI
-from graphrec.ranking.model import Model
 from graphrec.service import replies, requests
 from graphrec.service.backend import Backend
 from graphrec.service.failures import SwitchedOffError
 from graphrec.service.peers import peers
 from graphrec.service.replies import Rows, as_csv, as_json, records
-from graphrec.snapshot import Snapshot
 
 _QUICK_ROWS = 500
 

@@ -11,12 +11,12 @@ import anyio
 import numpy as np
 from anyio import CapacityLimiter, to_thread
 
+from graphrec.db.mapping.schema import Schema
 from graphrec.errors import DatabaseError, GraphrecError, ModelError, UnavailableError
-from graphrec.graph.graph import Graph
-from graphrec.graph.schema import Schema
-from graphrec.ranking import store
-from graphrec.ranking.model import Model, load_model
+from graphrec.graph import Graph
+from graphrec.model import Model, load_model
 from graphrec.service.database import Database
+from graphrec.store import kept
 
 PAUSE_SECONDS = 0.5
 QUICK_THREADS, SLOW_THREADS = 8, 2
@@ -108,7 +108,7 @@ def _fits(model: Model, graph: Graph | None) -> bool:
 
 def _served_file(home: Path) -> tuple[Path, int, int]:
     """The path alone is not enough, since `forget` rewrites a model under its own name."""
-    path = store.current(home)
+    path = kept.current(home)
     status = path.stat()
     return path, status.st_ino, status.st_mtime_ns
 

@@ -8,9 +8,9 @@ from typing import TypeVar
 import anyio
 from anyio import CancelScope, CapacityLimiter, to_thread
 
+from graphrec.db.client.cypher import template
 from graphrec.errors import GraphrecError, UnavailableError
-from graphrec.graph.cypher import template
-from graphrec.graph.graph import Graph
+from graphrec.graph import Graph
 
 PAUSE_SECONDS = 0.5
 PATIENCE_SECONDS = 5.0

@@ -11,16 +11,16 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from xstatic.pkg import leaflet
 
-from graphrec.arrays import Ints
+from graphrec.data.relations import CATEGORY
+from graphrec.data.snapshot import NO_TIME, Visits
 from graphrec.demo.mark import is_synthetic
 from graphrec.inputs import read_time
-from graphrec.paths.terms import CATEGORY
-from graphrec.ranking.model import Model
+from graphrec.kernels.arrays import Ints
+from graphrec.model import Model
 from graphrec.service import requests
 from graphrec.service.api import Served
 from graphrec.service.replies import as_json, records
 from graphrec.service.settings import Settings
-from graphrec.snapshot import NO_TIME, Visits
 
 MATCHES = 12
 MOST_VISITED = 2000

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from graphrec.data.ids import UNKNOWN
+from graphrec.data.relations import POI, USER
+from graphrec.data.snapshot import Snapshot
+from graphrec.db.read.counting import MAX_FOLLOWED
 from graphrec.errors import NotFoundError
-from graphrec.graph.counting import MAX_FOLLOWED
-from graphrec.ids import UNKNOWN
 from graphrec.paths.cost import check_size, product_cost
 from graphrec.paths.pathsim import check_symmetric, pathsim_rows
 from graphrec.paths.sparse import hop_matrices, product
-from graphrec.paths.terms import POI, USER, MetaPath
-from graphrec.snapshot import Snapshot
+from graphrec.paths.terms import MetaPath
 
 
 def peers(

@@ -6,8 +6,8 @@ import pandas as pd
 from fastapi import Response
 from pydantic import BaseModel, Field
 
+from graphrec.data.spreadsheet import csv_text, json_text
 from graphrec.service.backend import Answer
-from graphrec.spreadsheet import csv_text, json_text
 
 DEGRADED_HEADER = "Graphrec-Degraded"
 _DEGRADED = "True if the model's own histories stood in for the graph's."

@@ -7,8 +7,8 @@ import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from graphrec.inputs.values import MAX_CELL
-from graphrec.limits import MAX_K
 from graphrec.paths.parse import MAX_CHARACTERS
+from graphrec.runtime.limits import MAX_K
 
 MAX_BODY = 2**20
 MAX_USERS = 1000

@@ -7,18 +7,18 @@ from typing import Any
 
 import uvicorn
 
+from graphrec.db.client.login import named_login
+from graphrec.db.local.server import LocalServer
+from graphrec.db.mapping.schema import Schema
 from graphrec.errors import InputError, UnavailableError
-from graphrec.graph.connection import connect, named_login
-from graphrec.graph.graph import Graph
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.schema import Schema
-from graphrec.home import home as find_home
-from graphrec.progress import SILENT, Progress
-from graphrec.ranking import store
+from graphrec.graph import Graph, connect
+from graphrec.runtime.home import home as find_home
+from graphrec.runtime.progress import SILENT, Progress
 from graphrec.service.app import create_app
 from graphrec.service.backend import Backend
 from graphrec.service.database import AWAY, Database
 from graphrec.service.settings import Settings
+from graphrec.store import kept
 
 DRAIN_SECONDS = 8  # Docker waits for 10
 
@@ -42,7 +42,7 @@ def open_backend(
 ) -> Backend:
     """The home's latest model, and the graph if it answers. The arguments are `connect`'s."""
     folder, schema = find_home(home, create=False), Schema.read(mapping)
-    store.current(folder)  # without a model, there is no reason to start a database
+    kept.current(folder)  # without a model, there is no reason to start a database
     return Backend(folder, schema, _database(env_file, schema, folder, progress))
 
 

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 import graphrec
 from graphrec.cli.app import build_app
 from graphrec.demo import generate_city
-from graphrec.ranking import store
-from tests.graph.stored import dump, rows
+from graphrec.store import kept
+from tests.db.stored import dump, rows
 
 
 def run(*arguments, exit_code=0):
@@ -82,7 +82,7 @@ def test_doctor_starts_nothing(home):
 def test_doctor_names_each_fault(server_env, runner, home, monkeypatch):
     runner.write("CREATE (:GraphrecLoad {id: 'x', digest: 'y', started: datetime()})")
     (home / "models").mkdir()
-    (home / "models" / f"000001{store.SUFFIX}").write_text("damaged")
+    (home / "models" / f"000001{kept.SUFFIX}").write_text("damaged")
     monkeypatch.setenv("GRAPHREC_THREADS", "many")
     lines = run("doctor", exit_code=1).stdout.splitlines()
     failed = [line.split()[1] for line in lines if line.startswith("FAILED")]

@@ -8,13 +8,13 @@ import pytest
 from typer.testing import CliRunner
 
 from graphrec.cli.app import build_app
+from graphrec.data.building import build_snapshot
+from graphrec.db.mapping.schema import Eligible
 from graphrec.demo.city import generate_city
 from graphrec.errors import InputError, ModelError
 from graphrec.evaluation import run
 from graphrec.evaluation.metrics import METRICS
 from graphrec.evaluation.splits import Split
-from graphrec.graph.schema import Eligible
-from graphrec.graph.snapshots import build_snapshot
 from graphrec.inputs import read_tables
 
 CITY = generate_city(users=120, places=150, days=30)

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
+from graphrec.data.building import build_snapshot
 from graphrec.errors import InputError
 from graphrec.evaluation.baselines import RP3beta
 from graphrec.evaluation.splits import Split
 from graphrec.evaluation.tasks import NextVisits
-from graphrec.graph.snapshots import build_snapshot
 
 
 def checkins(text):

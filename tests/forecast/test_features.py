@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.forecast_pandas import pandas_features
+from graphrec.data.building import build_snapshot
 from graphrec.forecast import PRESETS, features
 from graphrec.forecast.eve import Eve
 from graphrec.forecast.features import Features, feature_blocks
@@ -12,7 +13,6 @@ from graphrec.forecast.log import EventLog, date_text
 from graphrec.forecast.metapaths import like_minded
 from graphrec.forecast.settings import settings_of
 from graphrec.forecast.windows import window_features
-from graphrec.graph.snapshots import build_snapshot
 from graphrec.inputs import read_tables
 from tests.forecast.shop import FIRST_DAY, history_of, items_of, random_events
 from tests.models.twins import pathsim

@@ -8,14 +8,14 @@ import pytest
 from typer.testing import CliRunner
 
 from graphrec.cli.app import build_app
+from graphrec.db.mapping.schema import Schema
+from graphrec.db.read import events as event_reading
+from graphrec.db.read.events import read_events
+from graphrec.db.read.path_reader import PathReader
 from graphrec.errors import InputError, MappingError, ModelError
 from graphrec.forecast import extra, forecast
 from graphrec.forecast.log import date_text
-from graphrec.graph import events as event_reading
-from graphrec.graph.events import read_events
-from graphrec.graph.reader import GraphReader
-from graphrec.graph.schema import Schema
-from graphrec.progress import Progress
+from graphrec.runtime.progress import Progress
 from tests.forecast.shop import FIRST_DAY, QUICK, planted_order, random_events
 
 TOMORROW = date_text(FIRST_DAY + 8)
@@ -107,7 +107,7 @@ def test_events_are_read_from_a_graph_under_other_names(bare_runner, home):
           (c)-[:PLACED]->(:Order {when: date('2022-01-09'), pieces: 3})-[:OF]->(a)
     """)
     notes = Notes()
-    events, items = read_events(GraphReader(bare_runner, Schema.parse(THEIR_MAPPING), home, notes))
+    events, items = read_events(PathReader(bare_runner, Schema.parse(THEIR_MAPPING), home, notes))
     assert rows(events, "user item behavior hour count opted_out") == [
         ("7", "x", "buy", FIRST_DAY * 24 + 47, 3, True),
         ("7", "x", "view", FIRST_DAY * 24, 2, True),
@@ -117,7 +117,7 @@ def test_events_are_read_from_a_graph_under_other_names(bare_runner, home):
     for old, new, message in (("DID", "DOD", "DID"), ("timezone", "# ", "Set `timezone`")):
         schema = Schema.parse(THEIR_MAPPING.replace(old, new))
         with pytest.raises(MappingError, match=message):
-            read_events(GraphReader(bare_runner, schema, home))
+            read_events(PathReader(bare_runner, schema, home))
 
 
 def test_a_forecast_is_saved_reused_and_published(graph, shop):
@@ -158,7 +158,7 @@ def test_check_ins_alone_forecast_return_visits(graph, runner, home):
     graph.load(checkins=pd.DataFrame(visits, columns=["user", "poi", "time"]))
     graph.load(pois=pd.DataFrame({"poi": ["p9"], "category": ["Medical Clinic"]}))
     runner.write("MATCH (poi:POI {id: 'p0'}) SET poi.closed = true")
-    open_only = GraphReader(runner, Schema.parse("eligible.unless.closed = true"), home)
+    open_only = PathReader(runner, Schema.parse("eligible.unless.closed = true"), home)
     listed = forecast(open_only, k=8, publish=True, **QUICK)
     haunts = [(f"u{n}", f"p{n}") for n in range(1, 9)]
     assert rows(listed, "user item") == rows(graph.query(PUBLISHED), "user item") == haunts

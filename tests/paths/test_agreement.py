@@ -93,7 +93,7 @@ def test_instances_are_counted_for_each_atomic_path(case):
 def test_histories_equal_the_pull(case, monkeypatch):
     _, graph = case
     snapshot = graph.snapshot()
-    monkeypatch.setattr("graphrec.graph.histories.PAGE_USERS", 4)
+    monkeypatch.setattr("graphrec.db.read.histories.PAGE_USERS", 4)
     histories = graph.histories(snapshot.users.values, snapshot)
     assert_same(histories.visits, snapshot.visits)
     assert_same(histories.friends, snapshot.links["friend"])
@@ -102,7 +102,7 @@ def test_histories_equal_the_pull(case, monkeypatch):
 def test_small_pages_give_the_same_snapshot(case, monkeypatch):
     _, graph = case
     whole = graph.snapshot()
-    monkeypatch.setattr("graphrec.graph.paging.PAGE_LINKS", 12)
+    monkeypatch.setattr("graphrec.db.read.paging.PAGE_LINKS", 12)
     for most in (0, 2):  # nodes are streamed, or collected in parts
-        monkeypatch.setattr("graphrec.graph.census.MOST_COLLECTED", most)
+        monkeypatch.setattr("graphrec.db.read.node_scan.MOST_COLLECTED", most)
         assert_same(graph.snapshot(), whole)

@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from graphrec.cli.app import build_app
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.schema import Schema
+from graphrec.db.local.server import LocalServer
+from graphrec.db.mapping.schema import Schema
 
 ROOT = Path(__file__).parents[2]
 
@@ -67,7 +67,7 @@ def test_the_notebook_and_the_analysts_queries(server, runner, monkeypatch):
     seen = {}
     for cell in code:
         exec(cell, seen)
-    for file in (ROOT / "graphrec" / "cypher" / "analysts").iterdir():
+    for file in (ROOT / "graphrec" / "db" / "templates" / "analysts").iterdir():
         assert f"analysts/{file.stem}" in "".join(code)
     assert seen["by_hand"].equals(seen["peers"][["id", "score"]])
     assert seen["published"]["poi"].tolist() == seen["advice"]["poi"].tolist()

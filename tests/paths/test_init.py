@@ -4,9 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 from graphrec.cli.app import build_app
+from graphrec.db.mapping.schema import Schema
+from graphrec.db.read.path_reader import PathReader
 from graphrec.errors import MappingError
-from graphrec.graph.reader import GraphReader
-from graphrec.graph.schema import Schema
 from tests.paths.worlds import World, assert_same, write_own, write_theirs
 
 REVIEW_SITE = """
@@ -30,8 +30,8 @@ FOREACH (c IN people | FOREACH (b IN places[..4] |
 
 
 def proposed(runner):
-    proposal = GraphReader(runner, Schema(), None).propose_mapping()
-    return proposal, GraphReader(runner, Schema.parse(proposal.text), None)
+    proposal = PathReader(runner, Schema(), None).propose_mapping()
+    return proposal, PathReader(runner, Schema.parse(proposal.text), None)
 
 
 def test_a_review_site(bare_runner):

@@ -4,15 +4,15 @@ from datetime import UTC, datetime
 
 import pytest
 
+from graphrec.data.snapshot import NO_TIME
+from graphrec.db.client.literals import literal
+from graphrec.db.client.marks import UnfinishedLoadError, marked
+from graphrec.db.client.runner import MemoryCapError
+from graphrec.db.mapping.checks import check_event_mapping
+from graphrec.db.mapping.schema import Schema
+from graphrec.db.read.path_reader import PathReader
+from graphrec.db.read.pull import Pull
 from graphrec.errors import MappingError, NotFoundError, PathError
-from graphrec.graph.checks import check_event_mapping
-from graphrec.graph.literals import literal
-from graphrec.graph.marks import UnfinishedLoadError, marked
-from graphrec.graph.pull import Pull
-from graphrec.graph.reader import GraphReader
-from graphrec.graph.runner import MemoryCapError
-from graphrec.graph.schema import Schema
-from graphrec.snapshot import NO_TIME
 from tests.paths.worlds import Notes, assert_same
 
 TOWN = """
@@ -32,7 +32,7 @@ CREATE (ann)-[:CHECKED_IN {count: 2}]->(cafe), (ann)-[:CHECKED_IN]->(park)
 @pytest.fixture
 def town(bare_runner):
     bare_runner.write(TOWN)
-    return lambda mapping="": GraphReader(bare_runner, Schema.parse(mapping), None, Notes())
+    return lambda mapping="": PathReader(bare_runner, Schema.parse(mapping), None, Notes())
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_events_are_checked_without_visits(bare_runner):
 
 
 def test_an_empty_graph_is_no_error_but_an_unmapped_one_is(bare_runner):
-    graph = GraphReader(bare_runner, Schema(), None)
+    graph = PathReader(bare_runner, Schema(), None)
     assert len(graph.snapshot().users) == len(graph.paths()) == 0
     assert graph.path_counts("U-[slot=t]-P-[slot=t]-U").matrix.shape == (0, 0)
     bare_runner.write("CREATE (:Customer)-[:WENT]->(:Shop)")
@@ -194,7 +194,7 @@ NOON = int(datetime(2024, 7, 1, 12, tzinfo=UTC).timestamp())
 def test_times_in_any_form_follow_the_mapped_zone_and_slots(runner, stored, instant, slot):
     runner.write(f"CREATE (:User {{id: 'u'}})-[:CHECKED_IN {{at: {stored}}}]->(:POI {{id: 'p'}})")
     mapping = "timezone = 'Asia/Tokyo'\nslots.late = { days = ['mon'], hours = [21, 2] }"
-    graph = GraphReader(runner, Schema.parse(mapping), None)
+    graph = PathReader(runner, Schema.parse(mapping), None)
     visits = graph.snapshot().visits
     assert (visits.instant[0], visits.attributes["slot"][0]) == (instant, 0 if slot else -1)
     assert graph.path_counts("U-[slot=late]-P")["u", "p"] == bool(slot)
@@ -203,14 +203,14 @@ def test_times_in_any_form_follow_the_mapped_zone_and_slots(runner, stored, inst
 @pytest.mark.parametrize(("stored", "told"), [(NOON, True), ("2024-07-01T12:00+02:00", False)])
 def test_utc_with_no_zone_to_put_it_in_names_the_setting(runner, stored, told):
     runner.write("CREATE (:User {id: 'u'})-[:CHECKED_IN {at: $at}]->(:POI {id: 'p'})", at=stored)
-    GraphReader(runner, Schema(), None).snapshot(progress := Notes())
+    PathReader(runner, Schema(), None).snapshot(progress := Notes())
     assert any("`timezone`" in note for note in progress.notes) == told
 
 
 def test_a_time_that_is_no_time_names_the_property(runner):
     runner.write("CREATE (:User {id: 'u'})-[:CHECKED_IN {at: '07/01/2024'}]->(:POI {id: 'p'})")
     with pytest.raises(MappingError, match=r"'at'.*07/01/2024"):
-        GraphReader(runner, Schema(), None).snapshot()
+        PathReader(runner, Schema(), None).snapshot()
 
 
 def test_a_page_too_large_for_the_server_is_halved(town, monkeypatch):
@@ -265,7 +265,7 @@ def test_a_set_of_values_is_split_into_atomic_paths(runner):
         "CREATE (u:User {id: 'u'}), (p:POI {id: 'p'}) FOREACH (hour IN [1, 7, 8, 20] | CREATE "
         "(u)-[:CHECKED_IN {at: localdatetime({year: 2024, month: 7, day: 1, hour: hour})}]->(p))"
     )
-    graph = GraphReader(runner, Schema(), None)
+    graph = PathReader(runner, Schema(), None)
     rows = graph.path_instances("u", "p", path="U-[slot=weekday_night|weekday_morning]-P")
     assert dict(zip(rows["path"], rows["instances"], strict=True)) == {
         "U-[slot=weekday_morning]-P": 2,

@@ -2,11 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graphrec.data.derived import BUILT_IN
+from graphrec.data.relations import FRIEND, NEXT, VISIT, Relation
 from graphrec.errors import PathError
-from graphrec.paths.derived import BUILT_IN
 from graphrec.paths.parse import MAX_CHARACTERS, MAX_STEPS, parse
 from graphrec.paths.shape import is_symmetric, reverse, spell, steps_from
-from graphrec.paths.terms import FRIEND, NEXT, VISIT, Constraint, MetaPath, Relation, Step
+from graphrec.paths.terms import Constraint, MetaPath, Step
 
 RELATIONS = (
     *BUILT_IN,

@@ -1,4 +1,4 @@
-"""Neo4j plans every file in graphrec/cypher, as the product fills it in."""
+"""Neo4j plans every file in graphrec/db/templates, as the product fills it in."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -7,17 +7,17 @@ import neo4j
 import pandas as pd
 import pytest
 
+from graphrec.db.client.cypher import template
+from graphrec.db.client.marks import marked
+from graphrec.db.client.runner import Runner
+from graphrec.db.mapping.schema import Schema
+from graphrec.db.read.events import read_events
 from graphrec.demo import generate_city
 from graphrec.errors import MappingError
-from graphrec.graph.cypher import template
-from graphrec.graph.events import read_events
-from graphrec.graph.graph import Graph
-from graphrec.graph.marks import marked
-from graphrec.graph.runner import Runner
-from graphrec.graph.schema import Schema
-from tests.graph.stored import FixedLists, checkins
+from graphrec.graph import Graph
+from tests.db.stored import FixedLists, checkins
 
-FOLDER = Path(str(files("graphrec") / "cypher"))
+FOLDER = Path(str(files("graphrec.db") / "templates"))
 
 
 def tour(graph):
@@ -66,7 +66,7 @@ def test_every_query_file_is_planned_and_none_is_deprecated(
         return recorded
 
     with monkeypatch.context() as patch:
-        patch.setattr("graphrec.graph.census.MOST_COLLECTED", 2)
+        patch.setattr("graphrec.db.read.node_scan.MOST_COLLECTED", 2)
         for sender in (neo4j.Session, neo4j.Transaction):
             patch.setattr(sender, "run", recording(sender.run))
         Runner.open(server).close()

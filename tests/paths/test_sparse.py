@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graphrec.data.building import build_snapshot
+from graphrec.data.derived import NEAR_COUNT, has_links, links_of, near_links
+from graphrec.data.merging import merge_rows
+from graphrec.data.relations import ACTIVE, NEXT, Relation
 from graphrec.errors import PathError
-from graphrec.graph.snapshots import build_snapshot
 from graphrec.paths.cost import product_cost
-from graphrec.paths.derived import NEAR_COUNT, has_links, links_of, near_links
 from graphrec.paths.enumerate import list_paths
 from graphrec.paths.parse import parse
-from graphrec.paths.rows import merge_rows
 from graphrec.paths.shape import spell
 from graphrec.paths.sparse import count, hop_matrices
-from graphrec.paths.terms import ACTIVE, NEXT, Relation
 from tests.paths.worlds import assert_same
 
 

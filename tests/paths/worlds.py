@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 import h3
 import numpy as np
 
-from graphrec.graph.reader import GraphReader
-from graphrec.graph.schema import Schema
-from graphrec.progress import Progress
-from tests.graph.stored import dump, rows
+from graphrec.db.mapping.schema import Schema
+from graphrec.db.read.path_reader import PathReader
+from graphrec.runtime.progress import Progress
+from tests.db.stored import dump, rows
 
 USERS = ["7", "007", "12", "alice", "é`\"\\u0022'", "99999999999999999999"]
 PLACES = {  # position and time zone
@@ -234,7 +234,7 @@ def write_own(runner, world):
         parents=PARENTS,
         **vars(world) | {"visits": [vars(visit) for visit in world.visits]},
     )
-    return GraphReader(runner, Schema.parse(OWN_LAYOUT), None)
+    return PathReader(runner, Schema.parse(OWN_LAYOUT), None)
 
 
 def write_theirs(runner, world):
@@ -267,7 +267,7 @@ def write_theirs(runner, world):
         friends=[[*map(_stored, pair)] for pair in world.friends],
         brands=[[_stored(poi), brand] for poi, brand in world.brands],
     )
-    return GraphReader(runner, Schema.parse(THEIR_LAYOUT), None)
+    return PathReader(runner, Schema.parse(THEIR_LAYOUT), None)
 
 
 LAYOUTS = {"own": write_own, "theirs": write_theirs}

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from graphrec.data.building import build_snapshot
 from graphrec.demo import generate_city
-from graphrec.graph.snapshots import build_snapshot
 
 QUICK = {"cases": 1500, "candidates": 40}
 

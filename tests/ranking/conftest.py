@@ -1,6 +1,6 @@
 import pytest
 
-from graphrec.ranking.training import fit
+from graphrec.training.train import fit
 from tests.ranking.cities import QUICK, small_city, snapshot_of
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from graphrec.errors import InputError, NotFoundError
-from graphrec.ranking.training import fit
+from graphrec.training.train import fit
 from tests.ranking.cities import QUICK, snapshot_of
 
 VENUE = "place-0003"

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graphrec.data.derived import on_globe
 from graphrec.errors import InputError
-from graphrec.paths.derived import on_globe
-from graphrec.ranking.training import fit
+from graphrec.training.train import fit
 from tests.ranking.cities import lists, snapshot_of, visits
 
 USER, NOON = "user-0007", "2024-06-03 12:00"

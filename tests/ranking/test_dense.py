@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from graphrec.ranking.dense import best_columns
-from graphrec.ranking.rows import Rows
+from graphrec.kernels.dense import best_columns
+from graphrec.kernels.rows import Rows
 
 
 @pytest.mark.parametrize("k", [1, 10, 450, 600])

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphrec.graph.schema import PrivacyWords
+from graphrec.data.privacy import Privacy
+from graphrec.db.mapping.schema import PrivacyWords
 from graphrec.paths.parse import parse
 from graphrec.paths.sparse import count
 from graphrec.paths.terms import MetaPath
-from graphrec.ranking.privacy import Privacy
-from graphrec.ranking.training import fit
+from graphrec.training.train import fit
 from tests.ranking.cities import snapshot_of, visits
 
 CONTEXTS = [{}, {"at": "2024-05-27 09:00", "revisits": True}, {"near": (47.05, 2.45)}]

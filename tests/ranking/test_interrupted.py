@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import graphrec
-from graphrec.progress import Progress
+from graphrec.runtime.progress import Progress
 from tests.ranking.cities import lists, visits
 
 
@@ -50,7 +50,7 @@ def test_killing_train_at_random_points(graph, server, home):
     undisturbed, steps = train_until(server, home, None)
     expected, served = lists(undisturbed.recommend(all=True)), undisturbed.id
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["graphrec.graph.connection", "pytest"])
+    context.set_forkserver_preload(["graphrec.graph", "pytest"])
     drafts = []
     for fatal in [*random.Random(0).sample(range(steps - 1), 3), steps - 1]:
         child = context.Process(target=train_until, args=(server, home, fatal))

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graphrec.data.building import build_snapshot
+from graphrec.data.ids import UNKNOWN
 from graphrec.errors import ModelError
-from graphrec.graph.snapshots import build_snapshot
-from graphrec.ids import UNKNOWN
 from graphrec.models.svdpp import SVDppSettings
 from graphrec.models.svrg import FMSettings
-from graphrec.ranking.candidates import Pool
-from graphrec.ranking.latent_training import PATHS, LatentSettings, fit_latent
-from graphrec.ranking.query import Query
+from graphrec.pipeline.candidates import Pool
+from graphrec.signals.query import Query
+from graphrec.training.latent import PATHS, LatentSettings, fit_latent
 
 SMALL = LatentSettings(
     svdpp=SVDppSettings(factors=4, zeros=3, rate=0.03, epochs=10),

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import graphrec
 from graphrec.cli.app import build_app
-from graphrec.ranking.model import Model
+from graphrec.model import Model
 from tests.ranking.cities import QUICK, lists, visits
 
 USER, LATER = "user-0007", "2024-06-03 11:00"

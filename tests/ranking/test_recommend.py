@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import graphrec
+from graphrec.data.derived import on_globe
 from graphrec.errors import InputError, ModelError, NotFoundError
-from graphrec.paths.derived import on_globe
-from graphrec.ranking.training import fit
+from graphrec.training.train import fit
 from tests.ranking.cities import lists, snapshot_of, visits
 
 USER = "user-0007"

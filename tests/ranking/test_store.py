@@ -12,9 +12,9 @@ import pytest
 
 import graphrec
 from graphrec.errors import ModelError
-from graphrec.ranking import store
-from graphrec.ranking.trained import CLASSES
-from graphrec.ranking.training import fit
+from graphrec.store import kept
+from graphrec.store.trained import CLASSES
+from graphrec.training.train import fit
 from tests.ranking.cities import lists, snapshot_of, visits
 
 FIXTURES = Path(__file__).parent / "formats"
@@ -33,7 +33,7 @@ def test_the_last_few_are_kept_and_the_latest_is_served(tiny):
     with pytest.raises(ModelError, match="Run: graphrec train"):
         graphrec.load_model()
     for name in "gfedcba":
-        store.promote(changed(tiny, id=name))
+        kept.promote(changed(tiny, id=name))
     assert graphrec.load_model().id == "a"
     assert [graphrec.rollback() for _ in range(4)] == list("bcde")
     with pytest.raises(ModelError, match="no earlier model"):
@@ -51,29 +51,29 @@ def test_the_last_few_are_kept_and_the_latest_is_served(tiny):
 )
 def test_a_collapsed_model_is_not_promoted(tiny, broken, message):
     good = changed(tiny, id="good", validation={"cases": 900, "recall": 0.1})
-    store.promote(good)
-    store.promote(changed(good, id="other", model="latent-fm", **broken))
-    with pytest.raises(store.CollapseError, match=message):
-        store.promote(changed(good, id="bad", **broken))
+    kept.promote(good)
+    kept.promote(changed(good, id="other", model="latent-fm", **broken))
+    with pytest.raises(kept.CollapseError, match=message):
+        kept.promote(changed(good, id="bad", **broken))
     assert graphrec.load_model().id == "other"
-    store.promote(changed(good, id="bad", **broken), force=True)
+    kept.promote(changed(good, id="bad", **broken), force=True)
     assert graphrec.load_model().id == "bad"
 
 
 def test_training_again_cures_a_damaged_model(tiny):
-    path = store.promote(tiny)
+    path = kept.promote(tiny)
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(ModelError, match="damaged"):
         graphrec.load_model()
-    store.promote(changed(tiny, id="new"))
+    kept.promote(changed(tiny, id="new"))
     assert graphrec.load_model().id == "new"
 
 
 def test_a_forgotten_user_leaves_every_saved_model(any_model, tiny, home):
     user = "user-0007"
-    store.promote(tiny)
-    path = store.promote(any_model.trained, force=True)
-    assert store.forget(home, user) == 1
+    kept.promote(tiny)
+    path = kept.promote(any_model.trained, force=True)
+    assert kept.forget(home, user) == 1
     with zipfile.ZipFile(path) as file:
         assert not any(user.encode() in file.read(name) for name in file.namelist())
     before, after = any_model, graphrec.load_model()
@@ -82,7 +82,7 @@ def test_a_forgotten_user_leaves_every_saved_model(any_model, tiny, home):
     assert set(after.recommend(user)["source"]) == {"popular"}
     old, new = before.recommend(all=True), after.recommend(all=True, explain=False)
     assert len(old.merge(new, on=["user", "poi"])) > 0.8 * len(new)
-    assert store.forget(home, user) == 0
+    assert kept.forget(home, user) == 0
 
 
 def test_a_replaced_model_is_freed_without_the_garbage_collector(model, tmp_path):

@@ -7,20 +7,21 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
+from graphrec.data.relations import Relation
 from graphrec.errors import InputError, PathError
+from graphrec.kernels import pairs
+from graphrec.kernels.rows import Rows, strongest
 from graphrec.models.lists import Lists
 from graphrec.models.svrg import FMSettings, fit_fm
 from graphrec.paths.parse import parse
 from graphrec.paths.sparse import count
-from graphrec.paths.terms import Relation
-from graphrec.ranking import cases, cuts, pairs, selection
-from graphrec.ranking.network import VISITS, Network
-from graphrec.ranking.query import Query
-from graphrec.ranking.rows import Rows, strongest
-from graphrec.ranking.signals import spectrum
-from graphrec.ranking.signals.likeness import Likeness
-from graphrec.ranking.signals.walk import Walk
-from graphrec.ranking.training import fit
+from graphrec.signals import spectrum
+from graphrec.signals.likeness import Likeness
+from graphrec.signals.network import VISITS, Network
+from graphrec.signals.query import Query
+from graphrec.signals.walk import Walk
+from graphrec.training import cases, cuts, selection
+from graphrec.training.train import fit
 from tests.models.twins import pathsim
 from tests.ranking.cities import QUICK, lists, loyal_customers, snapshot_of, visits
 

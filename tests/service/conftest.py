@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 import graphrec
+from graphrec.db.local.server import LocalServer
+from graphrec.db.mapping.schema import Schema
 from graphrec.demo import generate_city
-from graphrec.graph.local.server import LocalServer
-from graphrec.graph.schema import Schema
-from graphrec.ranking import store
-from graphrec.ranking.training import fit
+from graphrec.store import kept
+from graphrec.training.train import fit
 from tests.browser import browser, page  # noqa: F401
 from tests.conftest import SMALL_SERVER
 from tests.service.running import MARKUP, ODD_USER, running
@@ -55,7 +55,7 @@ def client(city):
 @pytest.fixture
 def own_home(city, city_server, home, monkeypatch):
     """A home with a copy of the model, for a test that changes it. The graph is still `city`."""
-    shutil.copytree(store.current(city.home).parent, home / "models")
+    shutil.copytree(kept.current(city.home).parent, home / "models")
     for name, value in city_server.start().environment().items():
         monkeypatch.setenv(name, value)
     return home

@@ -5,12 +5,12 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from graphrec.data.building import build_snapshot
 from graphrec.demo import generate_city
 from graphrec.demo.mark import mark_synthetic
-from graphrec.graph.snapshots import build_snapshot
 from graphrec.inputs import read_tables
-from graphrec.ranking import store
-from graphrec.ranking.training import fit
+from graphrec.store import kept
+from graphrec.training.train import fit
 from tests.service.running import MARKUP, ODD_USER, TOKEN, USER, rows, running
 
 
@@ -113,7 +113,7 @@ def test_places_without_coordinates_and_a_graph_that_is_not_live(page, own_home)
     checkins, pois, _ = generate_city(users=60, places=100, days=21)
     tables = read_tables(checkins[["user", "poi"]], pois[["poi", "name"]])
     plain = fit(build_snapshot(tables.checkins, tables.pois), cases=300)
-    store.promote(plain.trained, own_home, force=True)
+    kept.promote(plain.trained, own_home, force=True)
     with running(own_home) as client:
         show(page, client)
         expect_list(page, plain.recommend(USER))

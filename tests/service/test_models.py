@@ -4,9 +4,9 @@ import threading
 from dataclasses import replace
 
 import graphrec
-from graphrec.ranking import store
-from graphrec.ranking.training import fit
 from graphrec.service import backend
+from graphrec.store import kept
+from graphrec.training.train import fit
 from tests.service.running import USER, eventually, readiness, recommended, rows, running
 
 
@@ -34,7 +34,7 @@ def test_a_model_is_warmed_before_it_serves(own_home, model, successor, monkeypa
         assert [client.get(path).status_code for path in ("/health", "/ready")] == [200, 503]
         allow(model)
         eventually(lambda: client.get("/ready").status_code == 200)
-        store.promote(successor.trained, own_home, force=True)
+        kept.promote(successor.trained, own_home, force=True)
         eventually(lambda: successor.id in warming)
         assert answering(client) == model.id
         allow(successor)
@@ -45,11 +45,11 @@ def test_a_model_is_warmed_before_it_serves(own_home, model, successor, monkeypa
 
 def test_a_damaged_model_leaves_the_last_one_serving(own_home, model, successor, caplog):
     with running(own_home) as client:
-        (own_home / "models" / f"00000002-cut{store.SUFFIX}").write_bytes(b"PK")
+        (own_home / "models" / f"00000002-cut{kept.SUFFIX}").write_bytes(b"PK")
         eventually(lambda: readiness(client)["stale"])
         assert answering(client) == model.id and "Still serving" in caplog.text
         assert "graphrec_model_stale 1.0" in client.get("/metrics").text
-        store.promote(successor.trained, own_home, force=True)
+        kept.promote(successor.trained, own_home, force=True)
         eventually(lambda: answering(client) == successor.id)
         assert not readiness(client)["stale"]
 
@@ -61,13 +61,13 @@ def test_a_forgotten_person_leaves_the_running_service(own_home):
             return rows(client.get("/explorer/users", params={"text": USER}))
 
         assert offered() == [USER]
-        store.forget(own_home, USER)
+        kept.forget(own_home, USER)
         eventually(lambda: offered() == [])
 
 
 def test_a_model_of_another_database_keeps_to_its_own_histories(own_home, model):
     elsewhere = replace(model.trained, snapshot=replace(model.snapshot, database="another"))
-    store.promote(elsewhere, own_home)
+    kept.promote(elsewhere, own_home)
     with running(own_home) as client:
         assert recommended(client) == model.using(None).recommend(USER)["poi"].tolist()
         assert client.get("/recommend", params={"user": USER}).json()["degraded"]
@@ -76,7 +76,7 @@ def test_a_model_of_another_database_keeps_to_its_own_histories(own_home, model)
 
 def test_latent_fm_serves_lists_but_no_audience(own_home, model):
     latent = fit(model.snapshot, model="latent-fm", context=False)
-    store.promote(latent.trained, own_home)
+    kept.promote(latent.trained, own_home)
     with running(own_home) as client:
         assert readiness(client)["ready"]
         assert recommended(client, explain=True) == latent.recommend(USER)["poi"].tolist()

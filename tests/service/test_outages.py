@@ -4,12 +4,12 @@ import psutil
 import pytest
 
 from benchmarks.service_load import FIRST_TIME, load_test
+from graphrec.db.local.server import LocalServer
 from graphrec.errors import DatabaseError, NotFoundError
-from graphrec.graph.local.server import LocalServer
-from graphrec.ranking import store
 from graphrec.service import database
 from graphrec.service.peers import peers
 from graphrec.service.server import open_backend
+from graphrec.store import kept
 from tests.service.running import USER, eventually, readiness, recommended, rows, running
 
 VISIT = {"user": "during an outage", "poi": "place-0007", "time": "2024-06-01T19:30"}
@@ -87,7 +87,7 @@ def test_a_server_that_hangs_holds_up_no_request(city, city_server, monkeypatch)
 
 def test_under_load_no_read_fails_and_no_check_in_is_lost(city, city_server, successor):
     traffic = load_test(city.home, city_server, successor, seconds=4)
-    store.rollback(city.home)
+    kept.rollback(city.home)
     city.runner.write("MATCH ()-[it:CHECKED_IN WHERE it.at >= $at]->() DELETE it", at=FIRST_TIME)
     assert traffic.failures == []
     assert traffic.acknowledged and traffic.refused

@@ -1,0 +1,1 @@
+"""The connection: logins, retries, errors and the text of queries."""

@@ -1,0 +1,1 @@
+"""The mapping: what a graph calls its users, places and visits."""

@@ -1,0 +1,1 @@
+"""Read from the graph: snapshots, live histories and path counts."""

@@ -1,0 +1,102 @@
+"""Everything that graphrec reads from a graph. Nothing here writes."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphrec.data.relations import Relation
+from graphrec.data.snapshot import Snapshot
+from graphrec.db.client.cypher import template
+from graphrec.db.client.marks import check_finished
+from graphrec.db.client.runner import Runner
+from graphrec.db.mapping.checks import check_mapping
+from graphrec.db.mapping.eligibility import with_eligibility
+from graphrec.db.mapping.parts import Node
+from graphrec.db.mapping.schema import Schema
+from graphrec.db.proposal.draft import Proposal
+from graphrec.db.proposal.propose import propose_mapping
+from graphrec.db.read.histories import Histories, histories_query, matching, read_histories
+from graphrec.db.read.node_scan import Indexes
+from graphrec.db.read.pull import Pull
+from graphrec.db.read.step_rows import attribute_text, hops_of
+from graphrec.kernels.arrays import Bools
+from graphrec.paths.parse import parse
+from graphrec.paths.terms import MetaPath
+from graphrec.runtime.progress import SILENT, Progress
+
+
+class GraphReader:
+    def __init__(
+        self, runner: Runner, schema: Schema, home: Path, progress: Progress = SILENT
+    ) -> None:
+        self.runner, self.schema, self.home, self.progress = runner, schema, home, progress
+        self._indexes = Indexes(runner)
+
+    def database_id(self) -> str:
+        """Tells one database from another."""
+        return self.runner.database_id
+
+    def query(self, cypher: str, /, **parameters: Any) -> pd.DataFrame:
+        """The rows of a query that only reads."""
+        return self.runner.frame(cypher, **parameters)
+
+    def propose_mapping(self) -> Proposal:
+        """Inspect the graph, and guess its mapping."""
+        return propose_mapping(self.runner)
+
+    def snapshot(self, progress: Progress | None = None) -> Snapshot:
+        """The whole graph as arrays."""
+        check_finished(self.runner)
+        snapshot = self._pull(progress).everything()
+        check_finished(self.runner)
+        return with_eligibility(snapshot, self.schema.eligible)
+
+    def histories(self, users: Sequence[str], like: Snapshot) -> Histories:
+        """These users' current visits and friends. Whatever `like` does not know is left out."""
+        return read_histories(self.runner, self.schema, self._histories_query, list(users), like)
+
+    def servable(self, pois: Sequence[str]) -> Bools:
+        """Whether each place still exists, and its properties make it eligible."""
+        return self._meets(self.schema.poi, self.schema.eligible.by_properties("node"), pois)
+
+    def reachable(self, users: Sequence[str]) -> Bools:
+        """Whether each user still exists, and has not opted out."""
+        return self._meets(self.schema.user, f"NOT {self.schema.user.opted_out('node')}", users)
+
+    def parse_path(self, text: str) -> MetaPath:
+        """The path that `text` spells, checked against the mapping and the attributes' values."""
+        relations = self.schema.path_relations()
+        values: dict[str, set[str]] = {"slot": set(self.schema.slots)}
+        for relation in relations:
+            for name in relation.attributes:
+                if name != "slot" and name.partition("`")[0] in text:
+                    values.setdefault(name, set()).update(self._values(relation, name))
+        known = {name: sorted(found) for name, found in values.items()}
+        return parse(text, relations, known, self.schema.labels())
+
+    @cached_property
+    def _histories_query(self) -> str:
+        return histories_query(self.schema)
+
+    def _pull(self, progress: Progress | None = None) -> Pull:
+        progress = progress or self.progress
+        check_mapping(self.runner, self.schema, progress)
+        return Pull(self.runner, self.schema, self._indexes, progress)
+
+    def _values(self, relation: Relation, attribute: str) -> Iterable[str]:
+        for hop in hops_of(self.schema, relation):
+            blanks = {
+                "pattern": hop.pattern("()", "link", "()"),
+                "value": attribute_text(hop, attribute),
+            }
+            yield from (
+                value for (value,) in self.runner.read(template("read/values", **blanks)) if value
+            )
+
+    def _meets(self, node: Node, condition: str, ids: Sequence[str]) -> Bools:
+        found = set(matching(self.runner, node, condition, list(ids)))
+        return np.array([each in found for each in ids], dtype=bool)

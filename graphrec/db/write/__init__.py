@@ -1,0 +1,1 @@
+"""Write to the graph: loads, check-ins, published lists and erasures."""

@@ -1,0 +1,138 @@
+"""Write one live check-in, in whatever shape and types the graph keeps its visits."""
+
+from datetime import UTC, datetime, timedelta, timezone
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphrec.data.clock import TimeKind, zones_at
+from graphrec.db.client.cypher import quote, template
+from graphrec.db.client.marks import read_marks
+from graphrec.db.client.runner import Run, Runner
+from graphrec.db.mapping import time_expressions
+from graphrec.db.mapping.parts import VisitHop, id_keys, value_of
+from graphrec.db.mapping.schema import Schema
+from graphrec.db.write.loading import summaries
+from graphrec.db.write.loading.links import with_properties
+from graphrec.db.write.loading.nodes import by_id
+from graphrec.db.write.loading.timed import slot_names, time_columns
+from graphrec.errors import InputError, MappingError, NotFoundError
+from graphrec.inputs.tables import EPOCH_UNITS
+from graphrec.inputs.values import MAX_CELL
+
+
+class CheckIns:
+    """Writes visits as the first hop of the mapping that has a time."""
+
+    def __init__(self, runner: Runner, schema: Schema) -> None:
+        hop = next((hop for hop in schema.visits if hop.time), None)
+        if hop is None:
+            raise MappingError("A check-in needs a `time` property under [visits] in the mapping.")
+        self.runner, self.schema, self.hop = runner, schema, hop
+        self._time_sample = self._sample(
+            hop.pattern("()", "link", "()"), value_of("link", hop.time)
+        )
+
+    def add(self, user: str, poi: str, time: tuple[TimeKind, int, int]) -> bool:
+        schema, hop = self.schema, self.hop
+        lat, lon = schema.poi.coordinates("poi")
+        find = template(
+            "check_in/place",
+            poi=schema.poi.pattern("poi"),
+            lat=lat,
+            lon=lon,
+            key=schema.poi.key("poi"),
+        )
+        places = self.runner.read(find, keys=id_keys([poi]))
+        if not places:
+            raise NotFoundError(f"There is no place {poi!r} in the graph. Load it first.")
+        poi_key, *position = places[0]
+        zones = zones_at(*np.array(position, dtype=np.float64)[:, None])
+        given = dict(zip(("kind", "seconds", "offset"), np.array(time)[:, None], strict=True))
+        times = time_columns(given, zones == "", schema.timezone, lambda _: _no_zone(poi))
+        stored, kind, seconds = self._as_stored(times)
+        [slot] = slot_names(times, zones, schema)
+        properties = {hop.time: stored, hop.count: 1, hop.slot: slot}
+        parameters = {
+            "poi": poi_key,
+            "kind": kind,
+            "seconds": seconds,
+            "properties": {name: value for name, value in properties.items() if name},
+        }
+
+        def write(run: Run) -> bool:
+            user_key = self._locked_user(run, user)
+            added = bool(run(self._add_query, user=user_key, **parameters))
+            if added and slot and self._has_summaries:
+                summaries.count_one(run, schema, user_key, poi_key, slot)
+            return added
+
+        return self.runner.transaction(write)
+
+    def _locked_user(self, run: Run, user: str) -> Any:
+        """The user's id as stored. One who is new gets an id of the type that others have."""
+        node, keys = self.schema.user, id_keys([user])
+        find = template("check_in/user", user=node.pattern("user"), key=node.key("user"))
+        if found := run(find, keys=keys):
+            return found[0][0]
+        if not user or user != user.strip() or len(user) > MAX_CELL:
+            raise InputError(f"A user's id has 1 to {MAX_CELL:,} characters, and no outer spaces.")
+        numbered = isinstance(self._sample(node.pattern("node"), node.key("node")), int)
+        if numbered and len(keys) == 1:
+            raise InputError(f"The users of this graph have integer ids, and {user!r} is not one.")
+        run(template("check_in/new_user", user=by_id(node, "user", "$key")), key=keys[numbered])
+        return run(find, keys=keys)[0][0]
+
+    def _as_stored(self, times: dict[str, Any]) -> tuple[Any, int, int]:
+        """The time in the type of the graph's other times, and the key that this reads back as."""
+        kind, seconds, offset = (int(times[name][0]) for name in ("kind", "seconds", "offset"))
+        if isinstance(self._time_sample, int | float):
+            if kind != TimeKind.ZONED:
+                raise InputError("This graph stores epoch times, so give the time with its zone.")
+            unit = 1000 ** sum(abs(self._time_sample) >= limit for limit in EPOCH_UNITS)
+            return seconds * unit, kind, seconds
+        moment = datetime.fromtimestamp(seconds, UTC).astimezone(
+            timezone(timedelta(seconds=offset))
+        )
+        value = {TimeKind.DATE: moment.date(), TimeKind.LOCAL: moment.replace(tzinfo=None)}.get(
+            TimeKind(kind), moment
+        )
+        return value.isoformat() if isinstance(self._time_sample, str) else value, kind, seconds
+
+    def _sample(self, pattern: str, value: str) -> Any:
+        rows = self.runner.read(template("sample", pattern=pattern, value=value))
+        return rows[0][0] if rows else None
+
+    @cached_property
+    def _has_summaries(self) -> bool:
+        return bool(
+            self.hop is self.schema.visits[0] and self.hop.slot and read_marks(self.runner).layout
+        )
+
+    @cached_property
+    def _add_query(self) -> str:
+        return template(
+            "check_in/add",
+            user=by_id(self.schema.user, "user", "$user"),
+            poi=by_id(self.schema.poi, "poi", "$poi"),
+            visit=self.hop.pattern("(user)", "visit", "(poi)"),
+            time=self.hop.temporal("visit"),
+            kind=time_expressions.kind("time"),
+            seconds=time_expressions.seconds("time"),
+            new_visit=_new_visit(self.hop),
+        )
+
+
+def _new_visit(hop: VisitHop) -> str:
+    if not hop.through:
+        return with_properties(hop, "(user)", "$properties", "(poi)")
+    middle = with_properties(hop, "(user)", "", f"(:{quote(hop.through.label)} $properties)")
+    return with_properties(hop.through, middle, "", "(poi)")
+
+
+def _no_zone(poi: str) -> str:
+    return (
+        f"The local hour is unknown for a UTC time at {poi!r}, which has no coordinates. "
+        "Give the time with its local offset, or set `timezone` in the mapping."
+    )

@@ -1,0 +1,120 @@
+"""Publish a trained model's lists, and take them down again."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import pandas as pd
+
+from graphrec.data.ids import Ids
+from graphrec.db.client.marks import read_marks
+from graphrec.db.read.reader import GraphReader
+from graphrec.db.write.publishing.lists import ListCounts, ListKind, remove_all, replace_lists
+from graphrec.db.write.publishing.vectors import remove_vectors, write_vectors
+from graphrec.errors import ModelError
+from graphrec.kernels.arrays import Bools, Floats
+
+ROWS_PER_BLOCK = 100_000
+
+
+class Publishable(Protocol):
+    """What `publish` needs of a model."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def database(self) -> str: ...
+    @property
+    def users(self) -> Ids: ...
+    @property
+    def opted_out(self) -> Bools: ...
+    def recommend(self, users: list[str], /, *, k: int, reasons: bool) -> pd.DataFrame: ...
+    def similar_places(self, k: int, /) -> pd.DataFrame: ...
+    def place_vectors(self) -> tuple[Sequence[str], Floats]: ...
+
+
+@dataclass(frozen=True)
+class PublishReport:
+    """`dataclasses.asdict` makes it ready for JSON."""
+
+    model: str
+    k: int
+    dry_run: bool
+    recommended: ListCounts
+    similar: ListCounts | None
+    vectors: int | None
+    """How many places have one."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Removed:
+    relationships: int
+    vectors: int
+
+
+def publish(
+    graph: GraphReader,
+    model: Publishable,
+    k: int,
+    *,
+    similar: bool,
+    vectors: bool,
+    dry_run: bool,
+    force: bool,
+) -> PublishReport:
+    started, runner, schema = time.monotonic(), graph.runner, graph.schema
+    read_marks(runner)
+    if not force:
+        _check_same_data(graph, model)
+    eligible, consents = (
+        schema.eligible.by_properties("node"),
+        f"NOT {schema.user.opted_out('node')}",
+    )
+    # Asked for first, so that a model that lacks them fails before anything is written.
+    neighbours = model.similar_places(k)[["poi", "similar", "score"]] if similar else None
+    factors = model.place_vectors() if vectors else None
+
+    kind = ListKind(
+        "recommended", schema.publish.recommended, schema.user, schema.poi, consents, eligible
+    )
+    lists = replace_lists(runner, kind, _blocks(graph, model, k), model.id, dry_run=dry_run)
+    similar_lists = vector_count = None
+    if neighbours is not None:
+        kind = ListKind("similar", schema.publish.similar, schema.poi, schema.poi, "true", eligible)
+        with graph.progress.task("Publishing similar places"):
+            similar_lists = replace_lists(runner, kind, [neighbours], model.id, dry_run=dry_run)
+    if factors is not None:
+        with graph.progress.task("Publishing vectors"):
+            vector_count = write_vectors(runner, schema, *factors, dry_run=dry_run)
+    seconds = round(time.monotonic() - started, 2)
+    return PublishReport(model.id, k, dry_run, lists, similar_lists, vector_count, seconds)
+
+
+def unpublish(graph: GraphReader) -> Removed:
+    runner, schema = graph.runner, graph.schema
+    read_marks(runner)
+    relationships = remove_all(runner, schema.user) + remove_all(runner, schema.poi)
+    return Removed(relationships, remove_vectors(runner, schema))
+
+
+def _check_same_data(graph: GraphReader, model: Publishable) -> None:
+    cure = "Train on this one, or pass --force to publish it all the same."
+    if model.database != graph.database_id():
+        raise ModelError(f"The model was trained on another database. {cure}")
+    # A database keeps its id when it is emptied and filled with other data.
+    sample = model.users.values[~model.opted_out]
+    sample = sample[:: max(1, len(sample) // 1000)].tolist()
+    if sample and not graph.reachable(sample).any():
+        raise ModelError(f"The model's users are not in this database, or opted out. {cure}")
+
+
+def _blocks(graph: GraphReader, model: Publishable, k: int) -> Iterator[pd.DataFrame]:
+    users, size = model.users.values[~model.opted_out].tolist(), max(1, ROWS_PER_BLOCK // k)
+    with graph.progress.task("Publishing lists", len(users)) as advance:
+        for start in range(0, len(users), size):
+            block = users[start : start + size]
+            rows = model.recommend(block, k=k, reasons=True)
+            yield rows[["user", "poi", "score", "reason"]].fillna({"reason": ""})
+            advance(len(block))

@@ -1,0 +1,148 @@
+"""Whom a venue should reach.
+
+A user's score is how many first visits they are expected to make to the venue: their rate of
+trying new places, times the chance that such a place is this one. The softmax gives the chance,
+and the rate makes users comparable.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from graphrec.data.clock import DAY
+from graphrec.data.ids import UNKNOWN
+from graphrec.data.snapshot import NO_TIME
+from graphrec.errors import InputError, ModelError, NotFoundError
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.pipeline import asking
+from graphrec.pipeline.candidates import Pool
+from graphrec.pipeline.engine import Engine
+from graphrec.pipeline.evidence import Evidence
+from graphrec.pipeline.reasons import reasons
+from graphrec.runtime.parallel import side_by_side
+from graphrec.signals.network import inverse_power
+from graphrec.signals.query import Query
+from graphrec.signals.traits import smoothed, tally
+from graphrec.training.cases import first_visits
+
+if TYPE_CHECKING:
+    from graphrec.db.read.reader import GraphReader
+
+_FEWEST_SCORED = 1000
+_SCORED_PER_PLACE = 5
+_BLOCK = 64
+_HALF_LIFE_DAYS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class AudienceFinder:
+    engine: Engine
+    evidence: Evidence
+    everyone: Query
+    allowed: Bools
+    graph: "GraphReader | None"
+
+    def find(self, venue: str, k: int, slot: str | None, holdout: float, seed: int) -> pd.DataFrame:
+        if self.engine.latent:
+            raise ModelError("An audience needs chances, which latent-fm lacks. Train path-fm.")
+        world = self.everyone.world
+        poi, slot_code = self._venue(venue), self._slot(slot)
+        if not 0 <= holdout < 1:
+            raise InputError(f"The holdout is {holdout}. Give a part from 0 to below 1, like 0.1.")
+        ids = world.users.values[self._likely(poi, max(_FEWEST_SCORED, _SCORED_PER_PLACE * k))]
+        if self.graph:
+            ids = ids[self.graph.reachable(list(ids))]
+        query = asking.query(self.everyone, list(ids), self.graph)
+        strangers = query.seen.sums(query.seen.columns == poi) == 0
+        users = np.flatnonzero(strangers & (query.trail().lengths > 0))
+        query, ids = query.take(users), ids[users]
+
+        pool = Pool(self.allowed, required=np.array([poi], dtype=np.int32))
+        blocks = np.array_split(np.arange(len(ids)), len(ids) // _BLOCK + 1)
+        chances = side_by_side(lambda block: self._chances(query.take(block), pool), blocks)
+        scores = np.concatenate(chances) * self._rates(query, slot_code)
+        best = np.argsort(-scores, kind="stable")[:k]
+        blocks = np.array_split(best, len(best) // _BLOCK + 1)
+        told = side_by_side(lambda block: self._reasons(query.take(block), pool), blocks)
+        return pd.DataFrame(
+            {
+                "user": ids[best],
+                "rank": np.arange(1, len(best) + 1),
+                "score": scores[best],
+                "reason": np.array([it for block in told for it in block], dtype=object),
+                "group": _groups(list(ids[best]), f"{seed}\n{venue}", holdout),
+            }
+        )
+
+    def _venue(self, venue: str) -> int:
+        poi = self.everyone.world.pois.row(venue)
+        if poi == UNKNOWN:
+            raise NotFoundError(f"The model has no place {venue!r}. Check the id, or train again.")
+        if self.evidence.privacy.sensitive[poi]:
+            raise InputError(
+                f"{venue!r} is in a sensitive category, so it gets no audience. The categories "
+                "are under [privacy] in graphrec.toml."
+            )
+        if not self.allowed[poi] or (self.graph and not self.graph.servable([venue])[0]):
+            raise NotFoundError(f"{venue!r} has left the graph, or is not eligible.")
+        return poi
+
+    def _slot(self, slot: str | None) -> int | None:
+        world = self.everyone.world
+        if slot is not None and slot not in world.values["slot"]:
+            raise InputError(
+                f"There is no slot {slot!r}. Choose from: {', '.join(world.values['slot'])}."
+            )
+        if slot is not None and world.visits.attributes["slot"].max(initial=-1) < 0:
+            raise InputError("The model's visits have no time of day, so omit the slot.")
+        return None if slot is None else world.values["slot"].index(slot)
+
+    def _likely(self, poi: int, count: int) -> Ints:
+        """Users worth scoring: the active ones whose places are near or share its visitors."""
+        network = self.evidence.network
+        visited, visitors = network.visited(), inverse_power(network.visitors, 0.5)
+        guests = visited @ (np.arange(visited.shape[1]) == poi)
+        alike = (guests * inverse_power(visited.sum(axis=1), 0.5)) @ visited * visitors
+        close = np.nan_to_num(1 / (1 + np.square(network.points - network.points[poi]).sum(axis=1)))
+        rates = network.current.get("rates", lambda: self._rates(self.everyone, None))
+        votes = 0.01 + np.sum(
+            [visited @ it / max((visited @ it).max(), 1e-30) for it in (alike, close)], 0
+        )
+        votes *= rates * inverse_power(visited.sum(axis=1), 0.7)
+        possible = np.flatnonzero(~self.everyone.world.opted_out & (guests == 0))
+        return np.sort(possible[np.argsort(-votes[possible], kind="stable")[:count]])
+
+    def _rates(self, query: Query, slot: int | None) -> Floats:
+        """New places per month lately, or where visits have no times, in all."""
+        visits, now = query.visits, self.evidence.network.now
+        timed = visits.instant != NO_TIME
+        days = np.maximum(now - np.where(timed, visits.instant, now), 0) / DAY
+        per_month = 0.5 ** (days / _HALF_LIFE_DAYS) * 30 * np.log(2) / _HALF_LIFE_DAYS
+        weights = np.where(timed, per_month, not timed.any()) * first_visits(query)
+        rates = query.seen.sums(weights) + 0.05
+        if slot is None:
+            return rates
+        habits = tally(
+            visits.user, visits.attributes["slot"], (len(query), len(query.world.values["slot"]))
+        )
+        share: Floats = smoothed(habits, np.full(habits.shape[1], 1 / habits.shape[1]))[:, slot]
+        return rates * share
+
+    def _chances(self, query: Query, pool: Pool) -> Floats:
+        lists = self.engine.rank(query, pool, self.engine.size).lists
+        odds = np.exp(lists.values.astype(np.float64) - lists.values[lists.starts[lists.owners]])
+        return lists.sums(odds * (lists.columns == pool.required[0])) / lists.sums(odds)
+
+    def _reasons(self, query: Query, pool: Pool) -> list[str]:
+        ranked = self.engine.rank(query, pool, self.engine.size, shares=True)
+        return reasons(self.evidence, query, ranked.where(ranked.lists.columns == pool.required[0]))
+
+
+def _groups(users: list[str], salt: str, holdout: float) -> list[str]:
+    """The control group is the users with the lowest hashes, so a rerun keeps nearly the same."""
+    hashes = [hashlib.sha256(f"{salt}\n{user}".encode()).digest() for user in users]
+    control = set(sorted(hashes)[: round(holdout * len(users))])
+    return ["control" if own in control else "target" for own in hashes]

@@ -1,1 +1,0 @@
-"""From a snapshot to ranked lists: candidates, signals, training, reasons, saved models."""

@@ -1,0 +1,152 @@
+"""The graph at one cut, with its links and matrices derived once for all signals."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphrec.data.derived import FROM_VISITS, links_of, on_globe
+from graphrec.data.relations import IN_CATEGORY, VISIT
+from graphrec.data.snapshot import NO_TIME, Snapshot, Visits
+from graphrec.kernels.arrays import Floats
+from graphrec.paths.shape import carried
+from graphrec.paths.sparse import hop_matrix, node_sizes
+from graphrec.paths.terms import MetaPath, Step
+from graphrec.signals.query import Counts, damped
+
+VISITS = MetaPath((Step(VISIT),))
+_NEIGHBOURS = 32
+_BLOCK_KM = 0.3
+
+Derived = TypeVar("Derived")
+
+
+class _Memo:
+    """Computes each key once, however many threads ask."""
+
+    def __init__(self) -> None:
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._values: dict[Hashable, Any] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Memo, ()  # a cluster's worker derives what it needs
+
+    def get(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._values:
+                self._values[key] = compute()
+        value: Derived = self._values[key]
+        return value
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    snapshot: Snapshot
+    seed: int = 0
+    lasting: _Memo = field(default_factory=_Memo)
+    """What no cut changes."""
+    current: _Memo = field(default_factory=_Memo)
+
+    def cut(self, visits: Visits) -> "Network":
+        """The same graph with only these visits."""
+        return Network(replace(self.snapshot, visits=visits), self.seed, self.lasting)
+
+    def hop(self, path: MetaPath, index: int, counts: Counts) -> csr_array:
+        """The matrix of one step of a path."""
+        step, snapshot = path.steps[index], self.snapshot
+        memo = self.current if step.relation.name in FROM_VISITS else self.lasting
+
+        def build() -> csr_array:
+            links = memo.get(step.relation.name, lambda: links_of(snapshot, step.relation))
+            matrix = hop_matrix(path, index, links, node_sizes(snapshot), snapshot.values)
+            matrix.data = damped(matrix.data, counts).astype(np.float32)
+            return matrix
+
+        lifts = tuple(carried(path, index)), tuple(carried(path, index + 1))
+        return memo.get((step, lifts, counts == "once"), build)
+
+    def hop_back(self, path: MetaPath, index: int) -> csr_array:
+        """The same from the step's end, with each link counted once."""
+        hop = self.hop(path, index, "once")
+        return self.current.get(("back", id(hop)), lambda: hop.T.tocsr())
+
+    def visited(self, counts: Counts = "once") -> csr_array:
+        """Users by POIs."""
+        return self.hop(VISITS, 0, counts)
+
+    @property
+    def visitors(self) -> Floats:
+        """How many users like each POI."""
+        return self.current.get("visitors", lambda: np.asarray(self.visited().sum(axis=0)))
+
+    @property
+    def now(self) -> int:
+        """When the data ends. A few visits with a wrong date cannot move it."""
+
+        def find() -> int:
+            instants = self.snapshot.visits.instant
+            timed = instants[instants != NO_TIME]
+            return int(np.quantile(timed, 0.999, method="higher")) if len(timed) else 0
+
+        return self.current.get("now", find)
+
+    @property
+    def usual_zone(self) -> str:
+        """The time zone of most POIs."""
+        zones = self.snapshot.places.zone
+        return self.lasting.get("zone", lambda: str(Counter(zones.tolist()).most_common(1)[0][0]))
+
+    @property
+    def categories(self) -> csr_array:
+        """POIs by categories."""
+        return self.hop(MetaPath((Step(IN_CATEGORY),)), 0, "once")
+
+    @property
+    def neighbours(self) -> tuple[csr_array, Floats]:
+        """POIs by their nearest POIs, weighted by closeness, and the km to the 8th and 32nd."""
+        return self.lasting.get("neighbours", lambda: _nearest(self.points))
+
+    @property
+    def points(self) -> Floats:
+        """Each POI's place on the globe in km, or NaN."""
+        places = self.snapshot.places
+        return self.lasting.get("points", lambda: on_globe(places.lat, places.lon))
+
+
+def _nearest(points: Floats) -> tuple[csr_array, Floats]:
+    from scipy.spatial import KDTree
+
+    located = np.flatnonzero(~np.isnan(points[:, 0]))
+    count, shape = min(_NEIGHBOURS, len(located)), (len(points), len(points))
+    reach = np.zeros((2, len(points)), dtype=np.float32)
+    if not count:
+        return csr_array(shape, dtype=np.float32), reach
+    # A shake of millimetres parts places at one address, which would make the search quadratic.
+    shaken = points[located] + np.random.default_rng(0).normal(0, 1e-6, (len(located), 3))
+    km, found = KDTree(shaken).query(shaken, k=np.arange(1, count + 1))
+    cells = np.repeat(located, count).astype(np.int32), located[found.ravel()].astype(np.int32)
+    closeness = (1 / (1 + (km.ravel() / _BLOCK_KM) ** 2)).astype(np.float32)
+    reach[:, located] = km[:, [count // 4, count - 1]].T
+    return csr_array((closeness, cells), shape), reach
+
+
+def scaled(
+    matrix: csr_array, rows: Floats | None = None, columns: Floats | None = None
+) -> csr_array:
+    """Multiply each row, and each column, by its own factor."""
+    data = matrix.data
+    if rows is not None:
+        data = data * np.repeat(rows, np.diff(matrix.indptr))
+    if columns is not None:
+        data = data * columns[matrix.indices]
+    return csr_array((data.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def inverse_power(totals: Floats, power: float) -> Floats:
+    """totals^-power, and 0 where the total is 0."""
+    factors = np.power(totals, -power, out=np.zeros(totals.shape), where=totals > 0, dtype=float)
+    return factors.astype(np.float32)

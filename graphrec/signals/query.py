@@ -1,0 +1,162 @@
+"""What the scorer is asked about: a block of histories and friends, perhaps in a context."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from graphrec.data.clock import DAY
+from graphrec.data.ids import UNKNOWN
+from graphrec.data.relations import FRIEND
+from graphrec.data.snapshot import NO_TIME, Snapshot, Visits
+from graphrec.kernels.arrays import Floats, Ints, kernel
+from graphrec.kernels.rows import Rows, ranges
+
+Counts = Literal["once", "log", "recent", "last"]
+"""How visits weigh: once a place, by their log, by how lately they were made, or the last alone."""
+
+LONGEST_TRAIL = 300
+MEMORY_DAYS = 45.0
+
+Shared = TypeVar("Shared")
+
+
+def damped(weights: Floats, counts: Counts) -> Floats:
+    """Weights below 1, such as a mere view's, stay as they are."""
+    once = np.minimum(weights, 1)
+    return once if counts == "once" else once + np.log(np.maximum(weights, 1))
+
+
+@dataclass(frozen=True)
+class Context:
+    """When and where each user asks."""
+
+    instant: Ints
+    clock: Ints
+    """The local wall clock. Like `instant`, it is `NO_TIME` where the time is not given."""
+    position: Floats
+    """[users, 3]: a given position on the globe in km, or NaN for the last place visited."""
+
+    @classmethod
+    def absent(cls, users: int) -> "Context":
+        return cls(np.full(users, NO_TIME), np.full(users, NO_TIME), np.full((users, 3), np.nan))
+
+    def take(self, users: Ints) -> "Context":
+        return Context(self.instant[users], self.clock[users], self.position[users])
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    world: Snapshot
+    """The graph that the signals were counted on."""
+    visits: Visits
+    """Here `user` is the position in the block."""
+    friends: Rows
+    own: Ints
+    """Each user's row in `world`, which paths must skip, or `UNKNOWN`."""
+    context: Context
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def everyone(cls, world: Snapshot) -> "Query":
+        """All users, with the histories and friends that the snapshot holds."""
+        friends, count = world.links[FRIEND.name], len(world.users)
+        rows = Rows.grouped(friends.source, friends.target, friends.weight, count)
+        own = np.arange(count, dtype=np.int32)
+        return cls(world, world.visits, rows, own, Context.absent(count))
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+    def once(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        """Share a result between the signals that need it."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        result: Shared = self._shared[key]
+        return result
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each user's visits begin."""
+        return np.searchsorted(self.visits.user, np.arange(len(self) + 1))
+
+    @cached_property
+    def last_instant(self) -> Ints:
+        return self.of_last(self.visits.instant, NO_TIME)
+
+    @cached_property
+    def last_poi(self) -> Ints:
+        """Where each user was last, or `UNKNOWN` without a timed visit."""
+        return np.where(self.last_instant == NO_TIME, UNKNOWN, self.of_last(self.visits.poi, 0))
+
+    def of_last(self, column: Ints, missing: int) -> Ints:
+        """A column of `visits` at each user's last one."""
+        if not len(column):
+            return np.full(len(self), missing)
+        return np.where(self.starts[1:] > self.starts[:-1], column[self.starts[1:] - 1], missing)
+
+    def trail(self, counts: Counts = "once") -> Rows:
+        """The places that each user likes, in id order. Of a very long history, the strongest."""
+
+        def weigh() -> Rows:
+            if counts == "last":
+                known = np.flatnonzero(self.last_poi != UNKNOWN)
+                return Rows.grouped(known, self.last_poi[known], np.ones(len(known)), len(self))
+            places, recent = self._places
+            return places.holding(damped(recent if counts == "recent" else places.values, counts))
+
+        return self.once(("trail", counts), weigh)
+
+    @property
+    def seen(self) -> Rows:
+        """Every place that each user has been, liked or not, once for each visit."""
+        return Rows(self.starts, self.visits.poi, self.visits.weight.astype(np.float32))
+
+    def take(self, users: Ints) -> "Query":
+        """The same question for some of the users, each as often as listed."""
+        return self.upto(users, self.starts[users + 1], self.context.take(users))
+
+    def upto(self, users: Ints, stops: Ints, context: Context) -> "Query":
+        """Some users, with histories that end before these rows of `visits`. -1 is a stranger."""
+        starts, rows = ranges(self.starts[users], stops)
+        owners = np.repeat(np.arange(len(users), dtype=np.int32), np.diff(starts))
+        visits = replace(self.visits.take(rows), user=owners)
+        own = np.where(users == UNKNOWN, UNKNOWN, self.own[users])
+        return Query(self.world, visits, self.friends.take(users), own.astype(np.int32), context)
+
+    @cached_property
+    def _places(self) -> tuple[Rows, Floats]:
+        visits = self.visits
+        timed = visits.instant != NO_TIME
+        age = np.where(timed, self.last_instant[visits.user] - visits.instant, 0) / DAY
+        weight = visits.weight * visits.liked
+        return _distinct(self.starts, visits.poi, weight, weight / (1 + age / MEMORY_DAYS) ** 2)
+
+
+@kernel
+def _distinct(starts: Ints, pois: Ints, weight: Floats, recent: Floats) -> tuple[Rows, Floats]:
+    new_starts = np.zeros(len(starts), dtype=np.int64)
+    places = np.empty(len(pois), dtype=np.int32)
+    sums = np.zeros((2, len(pois)), dtype=np.float32)
+    for user in range(len(starts) - 1):
+        first = size = new_starts[user]
+        for visit in starts[user] + np.argsort(
+            pois[starts[user] : starts[user + 1]], kind="mergesort"
+        ):
+            if weight[visit] > 0:
+                if size == first or places[size - 1] != pois[visit]:
+                    places[size] = pois[visit]
+                    sums[:, size] = 0
+                    size += 1
+                sums[0, size - 1] += weight[visit]
+                sums[1, size - 1] += recent[visit]
+        if size - first > LONGEST_TRAIL:
+            order = np.argsort(-sums[1, first:size], kind="mergesort")
+            kept = first + np.sort(order[:LONGEST_TRAIL])
+            size = first + LONGEST_TRAIL
+            places[first:size], sums[:, first:size] = places[kept], sums[:, kept]
+        new_starts[user + 1] = size
+    size = new_starts[-1]
+    return Rows(new_starts, places[:size], sums[0, :size]), sums[1, :size]

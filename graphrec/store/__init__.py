@@ -1,0 +1,1 @@
+"""Saved models: their format, the older formats, and the models that a home keeps."""

@@ -1,0 +1,1 @@
+"""From a snapshot to a model: folds, examples, selection and tuning."""
