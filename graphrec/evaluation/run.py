@@ -23,14 +23,14 @@ from graphrec.training.settings import TrainSettings
 from graphrec.training.train import fit, given_settings
 
 if TYPE_CHECKING:
-    from graphrec.db.read.reader import GraphReader
+    from graphrec.db.read.path_reader import PathReader
 
 MOST_USERS, MOST_NEXT_VISITS = 10_000, 1000
 _BANDS = 4
 
 
 def evaluate(
-    graph: "GraphReader",
+    graph: "PathReader",
     model: str | Sequence[str] | None = None,
     *,
     k: int = 10,
