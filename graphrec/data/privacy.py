@@ -89,10 +89,13 @@ class Privacy:
         named = known | under(snapshot, np.array([_is_name(it) for it in names], bool))
         unrecognised = words is None and _most(~known, located & named)
         # Without coordinates the items may be films or products, and `Home` or `Travel` a genre.
-        are_places = bool(located.any()) or _most(known, named)
+        has_genres = (
+            not located.any() and 4 * under(snapshot, marked(Kind.GENRE)).sum() > named.sum()
+        )
+        are_places = bool(located.any()) or (_most(known, named) and not has_genres)
 
         own = [getattr(words, it, None) for it in ("homes", "sensitive", "everyday")]
-        home_categories = marked(Kind.HOME if are_places else Kind.PRIVATE, own[0])
+        home_categories = marked(Kind.HOME, () if has_genres and own[0] is None else own[0])
         sensitive_categories = home_categories | marked(Kind.SENSITIVE, own[1])
         labelled = under(snapshot, home_categories)
         home = labelled | (located & homes_by_pattern(snapshot))

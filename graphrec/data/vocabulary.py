@@ -4,16 +4,17 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from enum import IntFlag
 from functools import cache
 from importlib.resources import files
 
 from graphrec.data.categories import SUBCATEGORY_MARK
 
-# Accents, Arabic vowel signs, the nukta and apostrophes, which writers put in or leave out.
-_OPTIONAL = re.compile("[\u0300-\u036f\u064b-\u065f\u0640\u093c'\u2019]")
+# Accents, Arabic vowel signs and the nukta, which writers put in or leave out.
+_OPTIONAL = re.compile("[\u0300-\u036f\u064b-\u065f\u0640\u093c]")
 _VARIANTS = str.maketrans("\u0131łøđ\u0629\u0649", "ilod\u0647\u064a")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _CAMEL_CASE = re.compile("(?<=[a-z])(?=[A-Z])")
 _ARABIC_ARTICLE = re.compile("(?<!\\S)\u0648?\u0627\u0644")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
@@ -26,8 +27,8 @@ class Kind(IntFlag):
     HOME = 8
     OUTING = 16
     """Worth listing even under an everyday heading, as a hotel is under `Travel & Transport`."""
-    PRIVATE = 32
-    """A name for a home that no genre of films or products has."""
+    GENRE = 32
+    """Of films, books or products."""
 
 
 class Vocabulary:
@@ -38,7 +39,7 @@ class Vocabulary:
         self._kinds: dict[str, int] = defaultdict(int)
         for kind, own in terms.items():
             for term in own:
-                for spelling in _spellings(term):
+                for spelling in {*_spellings(term), *_spellings(term.translate(_UMLAUTS))}:
                     self._kinds[spelling] |= kind.value
         self._stems = {it[:end] for it in self._kinds for end in range(1, len(it) + 1)}
 
@@ -46,22 +47,22 @@ class Vocabulary:
         """The `Kind`s that a full name such as `Food > Café` has at any level, or 0."""
         found = 0
         for name in category.split(SUBCATEGORY_MARK):
-            for kind in self._matches(f"  {_folded(name)}  "):
+            for kind in self._matches(name) or self._matches(_CAMEL_CASE.sub(" ", name)):
                 found |= kind
         return found
 
-    def _matches(self, text: str) -> Iterator[int]:
+    def _matches(self, name: str) -> list[int]:
         """A match that lies inside a longer one does not count."""
-        covered = 0
+        text, found, covered = f"  {_folded(name)}  ", [], 0
         for start in range(len(text)):
             end, longest = start + 1, 0
             while end <= len(text) and text[start:end] in self._stems:
                 longest = end if text[start:end] in self._kinds else longest
                 end += 1
-            # The edges are left out, or `cafe` as a word would outreach the stem `*tiercafe*`.
             if longest and (reach := len(text[:longest].rstrip())) > covered:
                 covered = reach
-                yield self._kinds[text[start:longest]]
+                found.append(self._kinds[text[start:longest]])
+        return found
 
 
 @cache
@@ -70,8 +71,7 @@ def built_in() -> Vocabulary:
     terms: dict[Kind, list[str]] = defaultdict(list)
     for language in languages.values():
         for name, text in language.items():
-            kind = Kind[name.upper()]
-            terms[kind | Kind.HOME if kind is Kind.PRIVATE else kind] += text.split(",")
+            terms[Kind[name.upper()]] += text.split(",")
     return Vocabulary(terms)
 
 
@@ -92,7 +92,7 @@ def _spellings(term: str) -> list[str]:
 
 def _folded(text: str) -> str:
     """Words in lower case with one space between, however they were accented or joined."""
-    text = unicodedata.normalize("NFKD", _CAMEL_CASE.sub(" ", text)).casefold()
+    text = unicodedata.normalize("NFKD", text).casefold()
     text = unicodedata.normalize("NFC", _OPTIONAL.sub("", text)).translate(_VARIANTS)
     text = "".join(it if unicodedata.category(it)[0] in "LMN" else " " for it in text)
     return " ".join(word for word in _ARABIC_ARTICLE.sub("", text).split() if word != "and")
