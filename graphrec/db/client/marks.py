@@ -13,7 +13,8 @@ from graphrec.db.client.runner import Runner
 from graphrec.errors import DatabaseError
 
 LAYOUT_VERSION = 1
-LAYOUT_LABEL, LOAD_LABEL = LABELS = ("GraphrecLayout", "GraphrecLoad")
+LABELS = ("GraphrecLayout", "GraphrecLoad", "GraphrecErasure")
+LAYOUT_LABEL, LOAD_LABEL, ERASURE_LABEL = LABELS
 
 
 class UnfinishedLoadError(DatabaseError):
