@@ -1,5 +1,6 @@
 """Make a Snapshot from plain columns. Its rows have one order, however the columns came."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,13 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphrec.data.attributes import Attribute, make_attribute
 from graphrec.data.categories import SUBCATEGORY_MARK
-from graphrec.data.clock import TimeKind, slot_codes, to_clock, to_instant, zones_at
+from graphrec.data.clock import (
+    CLOCK_SKEW,
+    MOST_AHEAD,
+    TimeKind,
+    slot_codes,
+    to_clock,
+    to_instant,
+    zones_at,
+)
 from graphrec.data.derived import BUILT_IN, STORED, area_cells, counts_once
+from graphrec.data.hours import opening_hours
 from graphrec.data.ids import UNKNOWN, Ids
 from graphrec.data.merging import merge_rows, merged_links
 from graphrec.data.relations import (
     AREA,
+    BLOCK,
     FRIEND,
     IN_CATEGORY,
     POI,
@@ -24,8 +36,18 @@ from graphrec.data.relations import (
     Relation,
 )
 from graphrec.data.slots import DEFAULT_SLOTS, Slot, slot_table
-from graphrec.data.snapshot import NO_TIME, NO_VALUE, Links, Places, Snapshot, Visits
-from graphrec.kernels.arrays import Ints, Texts
+from graphrec.data.snapshot import (
+    DISMISSED,
+    NO_TIME,
+    NO_VALUE,
+    VISITED,
+    Links,
+    Places,
+    Snapshot,
+    Visits,
+)
+from graphrec.kernels.arrays import Bools, Ints, Texts
+from graphrec.runtime.progress import SILENT, Progress
 
 Columns = Mapping[str, Any]
 """Arrays or lists by name. A DataFrame will do."""
@@ -42,19 +64,27 @@ def build_snapshot(
     attributes: Sequence[str] = (),
     users: Iterable[str] = (),
     opted_out: Iterable[str] = (),
+    blocks: Columns | None = None,
+    poi_attributes: Columns | None = None,
+    user_attributes: Columns | None = None,
     slots: Mapping[str, Slot] = DEFAULT_SLOTS,
     timezone: str | None = None,
     database: str = "",
+    progress: Progress = SILENT,
 ) -> Snapshot:
     """A snapshot from columns of text ids, such as the frames of `inputs.tables.Tables`.
 
-    checkins: `user, poi`, and optionally `count`, `liked`, each of `attributes` as text, and
-        either `time` (local), `kind, seconds, offset`, or only the `slot`.
-    pois: `poi`, and optionally `name, lat, lon, eligible` and `categories`, tuples of full names.
+    checkins: `user, poi`, and optionally `count`, `liked`, `means`, each of `attributes` as text,
+        and either `time` (local), `kind, seconds, offset`, or only the `slot`.
+    pois: `poi`, and optionally `name, lat, lon, eligible, hours`, and `categories` as tuples of
+        full names.
     friends: `user, friend`.
     links: for further relations, `source, target`, and optionally `weight` and its attributes.
     users: those to include even without a visit or a friend.
+    blocks: `source, target`, two users who are then no friends.
+    poi_attributes, user_attributes: by name, a value for each row of `pois` or each of `users`.
     """
+    users = list(users)
     pois = {"poi": []} if pois is None else pois
     stored = dict.fromkeys(STORED, _NO_LINKS) | dict(links or {})
     if friends is not None:
@@ -64,7 +94,9 @@ def build_snapshot(
     visit = replace(VISIT, attributes=("slot", *sorted(attributes)))
     tables = {visit: {"source": checkins["user"], "target": checkins["poi"]}} | stored
 
-    nodes = _nodes(tables, {USER: list(users), POI: pois["poi"]})
+    blocks = _NO_LINKS if blocks is None else blocks
+
+    nodes = _nodes(tables | {BLOCK: blocks}, {USER: users, POI: pois["poi"]})
     places = make_places(pois, nodes[POI], timezone)
     located = ~np.isnan(places.lat)
     nodes[AREA] = Ids.of(area_cells(places.lat[located], places.lon[located]))
@@ -77,37 +109,62 @@ def build_snapshot(
     refusing = np.zeros(len(nodes[USER]), dtype=bool)
     refusing[[row for row in nodes[USER].rows(opted_out) if row != UNKNOWN]] = True
     further = sorted(stored.keys() - set(STORED), key=lambda relation: relation.name)
+    linked = {kind.name: _links(kind, table, nodes, values) for kind, table in stored.items()}
+    blocked = _links(BLOCK, blocks, nodes, values)
+    linked[FRIEND.name] = _without(linked[FRIEND.name], blocked)
     return Snapshot(
         nodes=nodes,
         relations=(visit, *BUILT_IN[1:], *further),
-        visits=make_visits(user, poi, checkins, codes, places.zone, slot_of_hour),
-        links={kind.name: _links(kind, table, nodes, values) for kind, table in stored.items()},
+        visits=make_visits(user, poi, checkins, codes, places.zone, slot_of_hour, progress),
+        links=linked,
         values=values,
         slot_of_hour=slot_of_hour,
         places=places,
         opted_out=refusing,
         database=database,
+        blocks=blocked,
+        attributes={
+            USER: _attributes(user_attributes, users, nodes[USER]),
+            POI: _attributes(poi_attributes, pois["poi"], nodes[POI]),
+        },
     )
 
 
 def make_visits(
-    user: Ints, poi: Ints, columns: Columns, codes: dict[str, Ints], zone: Texts, slot_of_hour: Ints
+    user: Ints,
+    poi: Ints,
+    columns: Columns,
+    codes: dict[str, Ints],
+    zone: Texts,
+    slot_of_hour: Ints,
+    progress: Progress = SILENT,
 ) -> Visits:
-    """Sorted, distinct visits. `zone` is by POI row, and `columns` are those of `checkins`."""
-    instant, clock = _times(columns, poi, zone)
-    liked = _column(columns, "liked", True, len(poi), bool)
+    """Sorted, distinct visits, without those that have not happened yet.
+
+    `zone` is by POI row, and `columns` are those of `checkins`.
+    """
+    instant, clock, is_future = _times(columns, poi, zone)
+    means = _column(columns, "means", VISITED, len(poi), np.int8)
+    liked = _column(columns, "liked", True, len(poi), bool) & (means != DISMISSED)
+    clock[means != VISITED] = NO_TIME
+    # A dismissal counts at once, whatever its writer's clock said.
+    instant[is_future], is_future = NO_TIME, is_future & (means != DISMISSED)
     timed = instant != NO_TIME
     order = np.where(timed, instant, instant[timed].min(initial=2**40) - 1)
     shift = pd.factorize(np.where(clock == NO_TIME, NO_TIME, clock - order), sort=True)[0]
-    rows, weight = merge_rows(
-        [user, order, poi, shift, liked.view(np.int8), *codes.values()],
-        _column(columns, "count", 1, len(poi), np.float64),
-    )
+    keys = [user, order, poi, shift, 2 * means + liked, *codes.values()]
+    counts = _column(columns, "count", 1, len(poi), np.float64)
+    if future := np.count_nonzero(is_future):
+        progress.note(f"Left out {future:,} of the visits, which are dated in the future.")
+        past = np.flatnonzero(~is_future)
+        rows, weight = merge_rows([key[past] for key in keys], counts[past])
+        rows = past[rows]
+    else:
+        rows, weight = merge_rows(keys, counts)
     attributes = {"slot": slot_codes(clock[rows], slot_of_hour)}
     attributes |= {name: column[rows] for name, column in codes.items()}
-    return Visits(
-        user[rows], poi[rows], weight, instant[rows], clock[rows], liked[rows], attributes
-    )
+    times = instant[rows], clock[rows]
+    return Visits(user[rows], poi[rows], weight, *times, liked[rows], attributes, means[rows])
 
 
 def value_codes(column: Any, values: Sequence[str]) -> Ints:
@@ -128,8 +185,8 @@ def category_links(pois: Iterable[str], names: Iterable[Iterable[str]]) -> dict[
     }
 
 
-def _times(columns: Columns, poi: Ints, zone: Texts) -> tuple[Ints, Ints]:
-    """Each visit's instant, and the wall clock at its place."""
+def _times(columns: Columns, poi: Ints, zone: Texts) -> tuple[Ints, Ints, Bools]:
+    """Each visit's instant, the wall clock at its place, and whether it is still to come."""
     if "time" in columns:
         seconds = np.asarray(columns["time"], dtype="datetime64[s]").view(np.int64)
         kind = np.where(seconds == NO_TIME, TimeKind.NONE, TimeKind.LOCAL)
@@ -144,7 +201,12 @@ def _times(columns: Columns, poi: Ints, zone: Texts) -> tuple[Ints, Ints]:
         zones = zone[poi[zoned]]
         offset = _column(columns, "offset", 0, len(poi), np.int64)[zoned]
         clock[zoned] = to_clock(seconds[zoned], zones) + np.where(zones == "", offset, 0)
-    return instant, clock
+    latest = int(time.time()) + CLOCK_SKEW
+    is_future = instant > latest
+    ahead = np.flatnonzero(is_future & (kind != TimeKind.ZONED))
+    unplaced = ahead[zone[poi[ahead]] == ""]
+    is_future[unplaced] = instant[unplaced] > latest + MOST_AHEAD
+    return instant, clock, is_future
 
 
 def _column(columns: Columns, name: str, default: object, size: int, dtype: Any) -> Any:
@@ -194,7 +256,22 @@ def make_places(pois: Columns, ids: Ids, timezone: str | None) -> Places:
     lat[~known] = lon[~known] = np.nan
     zone = zones_at(lat, lon)
     zone[zone == ""] = timezone or ""
-    return Places(spread("name", "", object), lat, lon, zone, spread("eligible", True, bool))
+    hours = np.array([*map(opening_hours, spread("hours", "", object))], dtype=object)
+    return Places(spread("name", "", object), lat, lon, zone, spread("eligible", True, bool), hours)
+
+
+def _attributes(columns: Columns | None, owners: Any, ids: Ids) -> dict[str, Attribute]:
+    if columns is None:
+        return {}
+    given = np.full(len(ids), -1)  # which takes the None that follows each column
+    given[_rows(owners, ids)] = np.arange(len(owners))
+    return {name: make_attribute([*columns[name], None])[given] for name in sorted(columns)}
+
+
+def _without(links: Links, others: Links) -> Links:
+    pairs = [(it.source.astype(np.int64) << 32) + it.target for it in (links, others)]
+    kept = ~np.isin(*pairs)
+    return Links(links.source[kept], links.target[kept], links.weight[kept])
 
 
 def _links(

@@ -19,10 +19,15 @@ def named(snapshot: Snapshot, name: str) -> Bools:
     return np.array([wanted in (it.casefold(), short_name(it).casefold()) for it in names], bool)
 
 
+def below(snapshot: Snapshot, categories: Bools) -> Bools:
+    """These categories, and all that are below them."""
+    chosen, tree = categories.copy(), snapshot.links[SUBCATEGORY.name]
+    while len(narrower := tree.source[chosen[tree.target] & ~chosen[tree.source]]):
+        chosen[narrower] = True
+    return chosen
+
+
 def under(snapshot: Snapshot, categories: Bools) -> Bools:
     """The places in these categories, or in any below them."""
-    chosen = categories.copy()
-    tree, own = snapshot.links[SUBCATEGORY.name], snapshot.links[IN_CATEGORY.name]
-    while len(below := tree.source[chosen[tree.target] & ~chosen[tree.source]]):
-        chosen[below] = True
+    chosen, own = below(snapshot, categories), snapshot.links[IN_CATEGORY.name]
     return np.bincount(own.source[chosen[own.target]], minlength=len(snapshot.pois)) > 0

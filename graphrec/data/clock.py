@@ -12,6 +12,10 @@ from graphrec.kernels.arrays import Floats, Ints, Texts
 
 HOUR = 3600
 DAY = 24 * HOUR
+CLOCK_SKEW = 15 * 60
+"""How far a writer's clock may run ahead of ours."""
+MOST_AHEAD = 14 * HOUR
+"""How far a wall clock anywhere is ahead of UTC."""
 _EPOCH_WEEKDAY = 3  # 1970-01-01 was a Thursday
 
 

@@ -17,7 +17,7 @@ from graphrec.data.relations import (
     VISIT,
     Relation,
 )
-from graphrec.data.snapshot import NO_TIME, NO_VALUE, Links, Snapshot, Visits
+from graphrec.data.snapshot import NO_TIME, NO_VALUE, VISITED, Links, Snapshot, Visits
 from graphrec.kernels.arrays import Floats, Texts
 
 AREA_RESOLUTION = 8
@@ -60,7 +60,7 @@ def has_links(snapshot: Snapshot, relation: Relation) -> bool:
         case ACTIVE.name | BUSY.name:
             return bool((visits.attributes["slot"] != NO_VALUE).any())
         case NEXT.name:
-            return bool((visits.instant != NO_TIME).any())
+            return bool(((visits.instant != NO_TIME) & (visits.means == VISITED)).any())
         case NEAR.name | IN_AREA.name:
             return len(snapshot.nodes[AREA]) > 0
     return len(snapshot.links[relation.name].source) > 0
@@ -84,6 +84,8 @@ def next_links(visits: Visits) -> Links:
 
     Visits that share their time have no order, so no step leads to them or from them.
     """
+    if (visits.means != VISITED).any():
+        visits = visits.take(visits.means == VISITED)
     same_user = visits.user[1:] == visits.user[:-1]
     tied = same_user & (visits.instant[1:] == visits.instant[:-1])
     usable = visits.liked & (visits.instant != NO_TIME)

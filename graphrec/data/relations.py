@@ -18,6 +18,8 @@ class Relation:
 
 VISIT = Relation("visit", USER, POI, attributes=("slot",))
 FRIEND = Relation("friend", USER, USER, symmetric=True)
+BLOCK = Relation("(block)", USER, USER, symmetric=True)
+"""Read like a relation, but no path follows it."""
 IN_CATEGORY = Relation("category", POI, CATEGORY)
 SUBCATEGORY = Relation("subcategory", CATEGORY, CATEGORY)
 IN_AREA = Relation("area", POI, AREA)

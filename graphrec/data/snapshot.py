@@ -5,12 +5,17 @@ from typing import Self
 
 import numpy as np
 
+from graphrec.data.attributes import Attribute
 from graphrec.data.ids import Ids
 from graphrec.data.relations import POI, USER, Relation
 from graphrec.kernels.arrays import Bools, Floats, Ints, Texts
 
 NO_TIME = np.iinfo(np.int64).min
 NO_VALUE = -1
+
+VISITED, SAVED, DISMISSED = range(3)
+MEANINGS = ("visited", "saved", "dismissed")
+"""What the mapping calls each code of `Visits.means`."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,12 @@ class Visits:
     """False for a low rating: the user was there, but no path follows the visit."""
     attributes: dict[str, Ints] = field(default_factory=dict)
     """Codes into `Snapshot.values`, or `NO_VALUE`. Always holds `slot`."""
+    means: Ints = field(default_factory=lambda: np.zeros(0, np.int8))
+    """`VISITED` by default. Only a visit has a clock and a slot, and no dismissal is liked."""
+
+    def __post_init__(self) -> None:
+        if not len(self.means):
+            object.__setattr__(self, "means", np.zeros(len(self), np.int8))
 
     def __len__(self) -> int:
         return len(self.user)
@@ -58,6 +69,10 @@ class Links:
     weight: Floats
     attributes: dict[str, Ints] = field(default_factory=dict)
 
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
+
 
 @dataclass(frozen=True)
 class Places:
@@ -70,6 +85,12 @@ class Places:
     """The IANA time zone."""
     eligible: Bools
     """Whether the mapping lets the POI appear in an output."""
+    hours: Texts = field(default_factory=lambda: np.zeros(0, object))
+    """Opening hours, in OpenStreetMap's syntax."""
+
+    def __post_init__(self) -> None:
+        if not len(self.hours):
+            object.__setattr__(self, "hours", np.full(len(self.name), "", object))
 
 
 @dataclass(frozen=True)
@@ -89,6 +110,13 @@ class Snapshot:
     opted_out: Bools
     database: str = ""
     """Tells one database from another."""
+    blocks: Links = field(default_factory=Links.none)
+    """The pairs of users of whom either blocked the other, in both directions."""
+    attributes: dict[str, dict[str, Attribute]] = field(default_factory=dict)
+    """By node type and name. Users and places are always among the node types."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "attributes", {USER: {}, POI: {}} | self.attributes)
 
     @property
     def users(self) -> Ids:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphrec.data.attributes import Labels
 from graphrec.data.ids import Ids
 from graphrec.data.relations import USER
 from graphrec.data.snapshot import Links, Snapshot
@@ -32,12 +33,19 @@ def without(snapshot: Snapshot, users: Bools, spared: Bools | None = None) -> Sn
     if kept.all() and stays.all() and not unlinked:
         return snapshot
     visits = visits.take(kept)
+    blocks = _take(snapshot.blocks, stays[snapshot.blocks.source] & stays[snapshot.blocks.target])
+    attributes = {
+        name: it[stays].compacted() if isinstance(it, Labels) else it[stays]
+        for name, it in snapshot.attributes[USER].items()
+    }
     return replace(
         snapshot,
         nodes=snapshot.nodes | {USER: Ids(snapshot.users.values[stays])},
         visits=replace(visits, user=row[visits.user]),
         links=links,
         opted_out=snapshot.opted_out[stays],
+        blocks=replace(blocks, source=row[blocks.source], target=row[blocks.target]),
+        attributes=snapshot.attributes | {USER: attributes},
     )
 
 

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from graphrec.data.attributes import Labels
 from graphrec.data.ids import Ids
 from graphrec.data.privacy import Privacy
-from graphrec.data.relations import USER, Relation
+from graphrec.data.relations import Relation
 from graphrec.data.snapshot import Links, Places, Snapshot, Visits
+from graphrec.data.without import without
 from graphrec.errors import ModelError
 from graphrec.kernels.rows import Rows
 from graphrec.models.fm import FM
@@ -39,6 +41,7 @@ from graphrec.store.packing import pack, unpack
 KIND, FORMAT = "recommender", 2
 CLASSES = (
     *(Snapshot, Visits, Links, Places, Ids, MetaPath, Step, Relation, Constraint, Privacy),
+    Labels,
     *(Engine, Ranker, Recipe, Scaling, Favourites, Rows, FM, SVDpp, Epoch),
     *(Latent, PathMatrix, Squash, Walk, Hop, Likeness, Spectrum, Geography, Factors),
     *(Traits, Activity, Rhythm, Distance, Habits, Hours, Pause),
@@ -67,7 +70,7 @@ class Trained:
 
     def without(self, user: int) -> "Trained":
         """The same weights, with every matrix counted again as if this user had never been."""
-        snapshot = _without(self.snapshot, user)
+        snapshot = without(self.snapshot, np.arange(len(self.snapshot.users)) == user)
         engine = self.engine.recount(Network(snapshot, self.report["settings"]["seed"]))
         return replace(self, snapshot=snapshot, engine=engine)
 
@@ -75,26 +78,3 @@ class Trained:
 def read_report(path: str | Path) -> dict[str, Any]:
     report: dict[str, Any] = archive.load_metadata(path, KIND, FORMAT)["report"]
     return report
-
-
-def _without(snapshot: Snapshot, user: int) -> Snapshot:
-    visits = snapshot.visits.take(snapshot.visits.user != user)
-    links = dict(snapshot.links)
-    for relation in snapshot.relations:
-        if relation.name in links and USER in (relation.source, relation.target):
-            links[relation.name] = _links_without(links[relation.name], relation, user)
-    return replace(
-        snapshot,
-        nodes=snapshot.nodes | {USER: Ids(np.delete(snapshot.users.values, user))},
-        visits=replace(visits, user=visits.user - (visits.user > user)),
-        links=links,
-        opted_out=np.delete(snapshot.opted_out, user),
-    )
-
-
-def _links_without(links: Links, relation: Relation, user: int) -> Links:
-    ends = [(links.source, relation.source == USER), (links.target, relation.target == USER)]
-    kept = np.all([rows != user for rows, is_user in ends if is_user], axis=0)
-    source, target = ((rows - (is_user & (rows > user)))[kept] for rows, is_user in ends)
-    attributes = {name: codes[kept] for name, codes in links.attributes.items()}
-    return Links(source, target, links.weight[kept], attributes)

@@ -1,15 +1,18 @@
 """Check that a mapping describes the graph, and say what is close where it does not."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from neo4j.exceptions import Neo4jError
 
-from graphrec.data.relations import FRIEND, IN_CATEGORY, SUBCATEGORY
+from graphrec.data.attributes import texts_of
+from graphrec.data.conditions import ORDERINGS, Condition
+from graphrec.data.relations import FRIEND, IN_CATEGORY, POI, SUBCATEGORY
 from graphrec.db.client.cypher import template
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.parts import Hop, Node, RelationHop, Table, TimedHop, VisitHop, value_of
 from graphrec.db.mapping.schema import Schema
+from graphrec.db.mapping.where import on_property
 from graphrec.errors import DatabaseError, MappingError
 from graphrec.runtime.hints import near_matches
 from graphrec.runtime.progress import Progress
@@ -20,10 +23,22 @@ CURE = "Correct graphrec.toml, or let `graphrec init` propose a mapping."
 
 def check_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
     """Whatever the mapping spells out must match something. A default may match nothing."""
-    graph = _Probe(runner)
+    graph = _Probe(runner, schema.parameters())
     if _is_foreign(graph, schema) or "visits" in schema.model_fields_set:
         for visit in schema.visits:
-            graph.need_hop(schema.user, visit, schema.poi)
+            if visit.means == "visited":
+                graph.need_hop(schema.user, visit, schema.poi)
+            else:
+                graph.expect_hop(schema.user, visit, schema.poi, progress)
+    if schema.follows:
+        graph.need_hop(schema.user, schema.follows, schema.user)
+    if "blocks" in schema.model_fields_set:
+        graph.expect_hop(schema.user, schema.blocks, schema.user, progress)
+    if "follow" in schema.friends.type.lower():
+        progress.note(
+            f"[friends] makes friends of any two users whom one {schema.friends.type!r} joins. "
+            "Map it under [follows], so that only those who follow each other are."
+        )
     nodes = schema.node_types()
     for node in (schema.user, schema.poi, *schema.nodes.values()):
         if "label" in node.model_fields_set:
@@ -38,18 +53,21 @@ def check_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
             graph.need_hop(nodes[relation.source], hop, nodes[relation.target])
     if schema.categories.by_name:
         graph.need_hop(schema.poi, schema.categories, schema.categories.node())
-    graph.need_properties(_properties(schema))
+    graph.need_properties(_properties(graph, schema))
+    _check_conditions(graph, schema, progress)
     graph.expect_flags(schema.user, _given(schema.user, "opt_out"), progress)
     graph.expect_flags(schema.poi, schema.eligible.unless, progress)
 
 
 def check_event_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
     """The same for shopping events, on a graph that need hold no visit."""
-    graph, item = _Probe(runner), schema.item
+    graph, item = _Probe(runner, schema.parameters()), schema.item
     for hop in schema.events if "events" in schema.model_fields_set else ():
         graph.need_hop(schema.user, hop, item)
         names = _given(hop, "time", "count", "behavior", "geohash")
         graph.need_properties((hop.pattern("()", "it", "()"), name) for name in names)
+        graph.check_conditions(hop.pattern("()", "it", "()"), hop.conditions(), progress)
+    graph.check_conditions(item.pattern("it"), item.conditions(), progress)
     if "label" in item.model_fields_set:
         graph.need_label(item.label)
     if "categories" in item.model_fields_set and not item.categories.property:
@@ -59,16 +77,37 @@ def check_event_mapping(runner: Runner, schema: Schema, progress: Progress) -> N
     graph.expect_flags(schema.user, _given(schema.user, "opt_out"), progress)
 
 
+def _check_conditions(graph: "_Probe", schema: Schema, progress: Progress) -> None:
+    for kind, node in schema.node_types().items():
+        conditions = node.conditions() + (schema.eligible.conditions() if kind == POI else ())
+        for condition in conditions:
+            if schema.linked_type(kind, condition):
+                graph.need_match(
+                    node.pattern("it"), condition, schema.meets(kind, [condition], "it")
+                )
+            # `unless` may name a flag that no place has yet.
+            elif condition not in schema.eligible.exclusions() or graph.has_property(
+                node.pattern("it"), condition.name
+            ):
+                graph.check_conditions(node.pattern("it"), [condition], progress)
+    for hop in schema.stored_hops():
+        if hop.where and hop not in schema.events and graph.has(hop.pattern("()", "", "()")):
+            is_needed = hop in schema.visits and getattr(hop, "means", "") == "visited"
+            pattern = hop.pattern("()", "it", "()")
+            graph.check_conditions(pattern, hop.conditions(), progress, is_needed)
+
+
 class _Probe:
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
+    def __init__(self, runner: Runner, parameters: Mapping[str, object] | None = None) -> None:
+        self.runner, self.parameters = runner, parameters or {}
 
     def names(self) -> tuple[list[str], list[str]]:
         [(labels, types)] = self.runner.read(template("read/names"))
         return labels, types
 
     def has(self, pattern: str, condition: str = "true") -> bool:
-        [(found,)] = self.runner.read(template("read/any", pattern=pattern, condition=condition))
+        query = template("read/any", pattern=pattern, condition=condition)
+        [(found,)] = self.runner.read(query, **self.parameters)
         return bool(found)
 
     def has_property(self, pattern: str, name: str) -> bool:
@@ -97,6 +136,54 @@ class _Probe:
                     raise MappingError(f"No {node.label!r} has the property {name!r}{hint}. {CURE}")
                 progress.note(f"No {node.label!r} has the property {name!r}: it keeps none out.")
 
+    def check_conditions(
+        self,
+        pattern: str,
+        conditions: Iterable[Condition],
+        progress: Progress,
+        is_needed: bool = True,
+    ) -> None:
+        """Each names a property, and suits its values. If `is_needed`, something meets it."""
+        for condition in conditions:
+            name, test = condition.name, on_property(condition, "it")
+            query = template("read/some_values", pattern=pattern, value=value_of("it", name))
+            found = sorted({text for (it,) in self.runner.read(query) for text in texts_of(it)})
+            if not found:
+                self._lacking(pattern, condition, progress)
+            elif (objection := condition.objection(found)) and not self.has(
+                pattern, f"NOT ({test})" if condition.is_negated else test
+            ):
+                raise MappingError(f"{objection}, as a condition under `where` in graphrec.toml.")
+            elif is_needed:
+                self.need_match(pattern, condition, test, found)
+            elif condition.operator == "=" and not self.has(pattern, test):
+                progress.note(f"No {_readable(pattern)} meets {str(condition)!r} yet.")
+
+    def need_match(
+        self, pattern: str, condition: Condition, test: str, values: Iterable[str] = ()
+    ) -> None:
+        if condition.operator in ("=", *ORDERINGS) and not self.has(pattern, test):
+            hint = _hint(condition.values[0], values)
+            raise MappingError(f"No {_readable(pattern)} meets {str(condition)!r}{hint}. {CURE}")
+
+    def _lacking(self, pattern: str, condition: Condition, progress: Progress) -> None:
+        """Nothing may be deleted just now, but then the database still knows the property."""
+        name, keys = condition.name, self.runner.read(template("read/property_keys"))
+        is_known = name in (key for (key,) in keys)
+        misspelt = near_matches(name, set(self.properties(pattern)) - {name}, 0.85)
+        if not (condition.is_negated and is_known) or misspelt:
+            raise MappingError(f"{self.lacks_property(pattern, name)}. {CURE}")
+        progress.note(f"No {_readable(pattern)} has a value in {name!r}: it keeps none out.")
+
+    def expect_hop(self, source: Node, hop: Hop, target: Node, progress: Progress) -> None:
+        """Nobody may have blocked, saved or dismissed yet. But a misspelling would hide it."""
+        types = self.names()[1]
+        missing = [name for name in hop.types() if name not in types]
+        if missing and not near_matches(missing[0], types, 0.8):
+            progress.note(f"No relationship has the type {missing[0]!r} yet.")
+        else:
+            self.need_hop(source, hop, target)
+
     def need_label(self, label: str) -> None:
         if not self.has(Node(label=label).pattern()):
             hint = _hint(label, self.names()[0])
@@ -118,24 +205,29 @@ class _Probe:
 
 def _is_foreign(graph: _Probe, schema: Schema) -> bool:
     """Whether the graph has relationships of a type that the mapping does not know."""
-    hops = (*schema.visits, *schema.events, schema.item.categories, *schema.hops().values())
-    ours = {name for hop in hops for name in hop.types()}
+    ours = {name for hop in schema.stored_hops() for name in hop.types()}
     ours |= {schema.summaries.in_area, schema.summaries.active_in, schema.summaries.busy_in}
     ours |= {schema.publish.recommended, schema.publish.similar, schema.publish.forecast}
     return bool(set(graph.names()[1]) - ours)
 
 
-def _properties(schema: Schema) -> Iterator[tuple[str, str]]:
+def _properties(graph: _Probe, schema: Schema) -> Iterator[tuple[str, str]]:
     """Each property that the mapping spells out, after the pattern that binds its owner to `it`."""
-    names = _given(schema.poi, "name", "location") + _given(schema.categories, "property")
-    for name in [*names, *schema.eligible.where]:
+    names = _given(schema.poi, "name", "location", "hours", "attributes")
+    for name in names + _given(schema.categories, "property"):
         yield schema.poi.pattern("it"), name
+    for name in schema.user.attributes:
+        yield schema.user.pattern("it"), name
     visits = schema.visits if "visits" in schema.model_fields_set else ()
     hops: list[VisitHop | RelationHop] = [*visits, *schema.relations.values()]
     for hop in hops:
         keys = ("time", "count", "rating") if isinstance(hop, VisitHop) else ("weight",)
-        for name in [*_given(hop, *keys), *hop.attributes.values()]:
-            yield hop.pattern("()", "it", "()"), name
+        names, pattern = (
+            [*_given(hop, *keys), *hop.attributes.values()],
+            hop.pattern("()", "it", "()"),
+        )
+        if names and graph.has(pattern):
+            yield from ((pattern, name) for name in names)
 
 
 def _given(table: Table, *keys: str) -> list[str]:

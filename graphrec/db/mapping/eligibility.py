@@ -8,8 +8,8 @@ import numpy as np
 from graphrec.data.categories import named, short_name, under
 from graphrec.data.merging import merged_links
 from graphrec.data.relations import CATEGORY
-from graphrec.data.snapshot import Snapshot
-from graphrec.db.mapping.schema import Eligible
+from graphrec.data.snapshot import VISITED, Snapshot
+from graphrec.db.mapping.tables import Eligible
 from graphrec.errors import MappingError
 from graphrec.kernels.arrays import Bools
 from graphrec.runtime.hints import near_matches
@@ -22,7 +22,7 @@ def with_eligibility(snapshot: Snapshot, rule: Eligible) -> Snapshot:
     if rule.not_categories:
         eligible &= ~_in_categories(snapshot, rule.not_categories)
     if rule.min_visitors:
-        visits = snapshot.visits
+        visits = snapshot.visits.take(snapshot.visits.means == VISITED)
         visited = merged_links(visits.user, visits.poi, visits.weight).target
         eligible &= np.bincount(visited, minlength=len(eligible)) >= rule.min_visitors
     return replace(snapshot, places=replace(snapshot.places, eligible=eligible))

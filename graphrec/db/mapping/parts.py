@@ -9,9 +9,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from graphrec.data.conditions import Condition, parse_conditions
 from graphrec.db.client.cypher import quote
 from graphrec.db.client.literals import literal
 from graphrec.db.mapping import time_expressions
+from graphrec.db.mapping.where import Where, all_of, on_property
 
 Name = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Direction = Literal["out", "in", "both"]
@@ -44,7 +46,19 @@ def id_keys(ids: Iterable[str]) -> list[str | int]:
     return keys + [int(key) for key in digits if str(int(key)) == key and abs(int(key)) < 2**63]
 
 
-class Node(Table):
+class Filtered(Table):
+    where: Where = ()
+    """What fails one of these conditions is read as if it were not in the graph."""
+
+    def conditions(self) -> tuple[Condition, ...]:
+        return parse_conditions(self.where)
+
+    def holds(self, variable: str) -> str:
+        """`where`, all read as properties. It needs `Schema.parameters`."""
+        return all_of(*(on_property(condition, variable) for condition in self.conditions()))
+
+
+class Node(Filtered):
     label: Name
     id: Name = "id"
 
@@ -73,6 +87,7 @@ class User(Node):
     label: Name = "User"
     opt_out: Name = "opted_out"
     """Keeps a person out of audiences and published lists."""
+    attributes: tuple[Name, ...] = ()
 
     def opted_out(self, node: str) -> str:
         """Any value but a plain no counts, so that an unforeseen spelling errs to privacy."""
@@ -87,6 +102,8 @@ class Poi(Node):
     name: Name = "name"
     location: Name | tuple[Name, Name] = "location"
     """A point, or the latitude and the longitude."""
+    hours: Name = "hours"
+    attributes: tuple[Name, ...] = ()
 
     def name_text(self, node: str) -> str:
         return f"coalesce(toStringOrNull({value_of(node, self.name)}), '')"
@@ -109,7 +126,7 @@ class Through(Table):
     direction: Direction = "out"
 
 
-class Hop(Table):
+class Hop(Filtered):
     """One relationship, or two with a node between them that holds the properties."""
 
     type: Name
@@ -134,10 +151,15 @@ class Hop(Table):
 class TimedHop(Hop):
     time: Name | None = None
     count: Name | None = None
+    dates: bool | None = None
+    """Whether a time at midnight is a date. By default, it is where all the times are."""
 
     def temporal(self, link: str) -> str:
-        """The time as a date, a local or a zoned time, for the expressions of `schema_times`."""
-        return time_expressions.temporal(value_of(link, self.time)) if self.time else "null"
+        """The time as a date, a local or a zoned time, for `time_expressions`."""
+        if not self.time:
+            return "null"
+        time = time_expressions.temporal(value_of(link, self.time))
+        return time_expressions.unpadded(time) if self.dates else time
 
     def repeats(self, link: str) -> str:
         return number_of(link, self.count)
@@ -146,6 +168,7 @@ class TimedHop(Hop):
 class VisitHop(TimedHop):
     """From the user to the place."""
 
+    means: Literal["visited", "saved", "dismissed"] = "visited"
     weight: Annotated[float, Field(gt=0)] = 1
     rating: Name | None = None
     liked_from: float = 3
@@ -195,6 +218,21 @@ class Friends(Hop):
     through: None = None
 
 
+class Follows(Hop):
+    """Two users who follow each other are friends."""
+
+    type: Name = "FOLLOWS"
+    direction: Literal["out", "in"] = "out"
+
+
+class Blocks(Hop):
+    """It parts two users, whichever of them wrote it."""
+
+    type: Name = "BLOCKED"
+    direction: Literal["both"] = "both"
+    through: None = None
+
+
 class Categories(Hop):
     """From the place or the item to its category: a node, or a property if `property` is set."""
 
@@ -219,9 +257,9 @@ class Categories(Hop):
     def names(self, owner: str) -> str:
         """The list of a node's own categories."""
         if not self.property:
-            hop = self.pattern(f"({owner})", "", self.node().pattern("category"))
+            hop = self.pattern(f"({owner})", "listing", self.node().pattern("category"))
             name = self.node().text_id("category")
-            return f"[{hop} WHERE {name} <> '' | {name}]"
+            return f"[{hop} WHERE {name} <> '' AND {self.holds('listing')} | {name}]"
         value = value_of(owner, self.property)
         several = f"split({value}, {literal(self.separator)})" if self.separator else f"[{value}]"
         items = (
@@ -229,6 +267,15 @@ class Categories(Hop):
             f"WHEN {value} IS :: STRING THEN {several} ELSE [{value}] END"
         )
         return f"[name IN [item IN {items} | trim({as_text('item')})] WHERE name <> '']"
+
+    def lineage(self, owner: str) -> str:
+        """The list of a node's own categories, and of all that are above them."""
+        if not self.are_nodes():
+            return self.names(owner)
+        own = self.pattern(f"({owner})", "listing", self.node().pattern())
+        wider = f"({self.parent.pattern('()', '', '()')})*{self.node().pattern('category')}"
+        name = self.node().text_id("category")
+        return f"COLLECT {{ MATCH {own}{wider} WHERE {self.holds('listing')} RETURN {name} }}"
 
 
 class Item(Node):

@@ -2,12 +2,14 @@
 
 import tomllib
 import zoneinfo
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args, get_origin
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from graphrec.data.conditions import CATEGORY_NAMES, Condition
 from graphrec.data.derived import BUILT_IN
 from graphrec.data.relations import (
     CATEGORY,
@@ -20,10 +22,11 @@ from graphrec.data.relations import (
     Relation,
 )
 from graphrec.data.slots import DEFAULT_SLOTS, Slot, slot_table
-from graphrec.db.client.literals import literal
 from graphrec.db.mapping.parts import (
+    Blocks,
     Categories,
     EventHop,
+    Follows,
     Friends,
     Hop,
     Item,
@@ -34,8 +37,9 @@ from graphrec.db.mapping.parts import (
     Table,
     User,
     VisitHop,
-    value_of,
 )
+from graphrec.db.mapping.tables import Eligible, PrivacyWords, Published, Summaries, Words
+from graphrec.db.mapping.where import all_of, on_categories, on_list, on_property, parameters_of
 from graphrec.errors import MappingError
 from graphrec.paths.parse import LABELS
 from graphrec.runtime.hints import near_matches
@@ -43,67 +47,22 @@ from graphrec.runtime.hints import near_matches
 MAPPING_FILE = Path("graphrec.toml")
 
 _COLUMNS = {"slot", "user", "poi", "source", "target", "weight", "count", "liked", "time"}
-_COLUMNS |= {"kind", "seconds", "offset", "packed"}
-
-Scalar = bool | int | float | str
-
-
-class Eligible(Table):
-    """Which places may appear in an output. The others still carry paths."""
-
-    where: dict[Name, Scalar | list[Scalar]] = Field(default_factory=dict)
-    """Each of these properties has the value, or one of the values."""
-    unless: dict[Name, Scalar | list[Scalar]] = Field(default_factory=dict)
-    """None of these properties has."""
-    categories: tuple[str, ...] = ()
-    not_categories: tuple[str, ...] = ()
-    min_visitors: Annotated[int, Field(ge=0)] = 0
-
-    def by_properties(self, node: str) -> str:
-        tests = [
-            f"{negation}coalesce({value_of(node, name)} IN {literal(_listed(values))}, false)"
-            for negation, rules in (("", self.where), ("NOT ", self.unless))
-            for name, values in rules.items()
-        ]
-        return f"({' AND '.join(tests)})" if tests else "true"
-
-
-class Published(Table):
-    """What `publish` and `forecast --publish` write."""
-
-    recommended: Name = "RECOMMENDED"
-    similar: Name = "SIMILAR_TO"
-    forecast: Name = "FORECAST"
-    vector: Name = "graphrec_vector"
-
-
-class Summaries(Table):
-    """What `load` stores for analysts. graphrec itself derives these from visits and positions."""
-
-    area: Node = Node(label="Area")
-    slot: Node = Node(label="TimeSlot", id="name")
-    in_area: Name = "IN_AREA"
-    active_in: Name = "ACTIVE_IN"
-    busy_in: Name = "BUSY_IN"
-    count: Name = "count"
-
-
-class PrivacyWords(Table):
-    """Words that mark categories. None means the built-in list."""
-
-    sensitive: tuple[str, ...] | None = None
-    homes: tuple[str, ...] | None = None
+_COLUMNS |= {"kind", "seconds", "offset", "packed", "means"}
+_UNION_TAGS = ("bool", "constrained-str", "list", "table")
 
 
 class Schema(Table):
     timezone: str | None = None
     """The zone of places without coordinates."""
+    words: Words = Words()
     user: User = User()
     poi: Poi = Poi()
     visits: Annotated[tuple[VisitHop, ...], Field(min_length=1)] = (
-        VisitHop(type="CHECKED_IN", time="at", count="count", slot="slot"),
+        VisitHop(type="CHECKED_IN", time="at", count="count", slot="slot", rating="rating"),
     )
     friends: Friends = Friends()
+    follows: Follows | None = None
+    blocks: Blocks = Blocks()
     categories: Categories = Categories()
     nodes: dict[Name, Node] = Field(default_factory=dict)
     """Further node types, by the name that paths use."""
@@ -116,7 +75,9 @@ class Schema(Table):
     )
     publish: Published = Published()
     summaries: Summaries = Summaries()
-    privacy: PrivacyWords = PrivacyWords()
+    privacy: PrivacyWords | None = None
+    """None without a table, which is not the same as an empty one."""
+    screens: dict[Name, dict[str, Any]] = Field(default_factory=dict)
     train: dict[str, Any] = Field(default_factory=dict)
 
     @classmethod
@@ -175,6 +136,57 @@ class Schema(Table):
         further = [relation for relation in self.hops() if relation.name in self.relations]
         return (self.visit(), *BUILT_IN[1:], *further)
 
+    def stored_hops(self) -> list[Hop]:
+        """Every hop that graphrec reads."""
+        social = [self.blocks, self.follows] if self.follows else [self.blocks]
+        return [*self.visits, *self.events, self.item.categories, *social, *self.hops().values()]
+
+    def parameters(self) -> dict[str, object]:
+        """The values of all its conditions. Pass them with any query that holds its Cypher."""
+        tables = [*self.node_types().values(), self.item, self.categories, *self.stored_hops()]
+        conditions = [condition for table in tables for condition in table.conditions()]
+        return parameters_of([*conditions, *self.eligible.conditions()])
+
+    def keeps(self, kind: str, node: str) -> str:
+        """Cypher: whether a node meets its type's `where`."""
+        return self.meets(kind, self.node_types()[kind].conditions(), node)
+
+    def servable(self, node: str) -> str:
+        """Cypher: whether a place may appear in an output, by the conditions on it."""
+        return all_of(self.keeps(POI, node), self.meets(POI, self.eligible.conditions(), node))
+
+    def reachable(self, node: str) -> str:
+        """Cypher: whether a user may be named, or be given a published list."""
+        return all_of(self.keeps(USER, node), f"NOT {self.user.opted_out(node)}")
+
+    def meets(self, kind: str, conditions: Iterable[Condition], node: str) -> str:
+        """Cypher for any conditions on a node. It needs `parameters`, and their `parameters_of`."""
+        return all_of(*(self._meets(kind, condition, node) for condition in conditions))
+
+    def linked_type(self, kind: str, condition: Condition) -> str | None:
+        """The node type that a condition on a user or a place names, if it names no property."""
+        if condition.is_property or kind not in (USER, POI):
+            return None
+        other = self.labels().get(condition.name)
+        if other in self.nodes:
+            ends = ({relation.source, relation.target} for relation in self.hops())
+            return other if {kind, other} in ends else None
+        return CATEGORY if kind == POI and condition.name in CATEGORY_NAMES else None
+
+    def _meets(self, kind: str, condition: Condition, node: str) -> str:
+        if (other := self.linked_type(kind, condition)) is None:
+            return on_property(condition, node)
+        if other == CATEGORY:
+            return on_categories(condition, self.categories.lineage(node))
+        far, lists = self.nodes[other], []
+        for relation, hop in self.hops().items():
+            if {relation.source, relation.target} == {kind, other}:
+                ends = {kind: f"({node})", other: far.pattern("linked")}
+                pattern = hop.pattern(ends[relation.source], "tie", ends[relation.target])
+                kept = all_of(hop.holds("tie"), far.holds("linked"))
+                lists.append(f"[{pattern} WHERE {kept} | {far.key('linked')}]")
+        return on_list(condition, " + ".join(lists))
+
     @field_validator("visits", "events", mode="before")
     @classmethod
     def _one_or_several(cls, tables: object) -> object:
@@ -202,8 +214,11 @@ class Schema(Table):
                     f"relations.{relation.name} ends at {min(unknown)!r}, which is none of "
                     f"{', '.join(known)}: add it under [nodes]"
                 )
-        read = (*self.visits, *self.events, *self.hops().values())
-        types = {name for hop in read for name in hop.types()}
+        if all(hop.means == "dismissed" for hop in self.visits):
+            raise ValueError("dismissals alone teach nothing: add visits or saves")
+        if self.follows and self.follows.type == self.friends.type and not self.friends.where:
+            raise ValueError(f"{self.follows.type!r} is under [follows]: take it out of [friends]")
+        types = {name for hop in self.stored_hops() for name in hop.types()}
         if both := types & {self.publish.recommended, self.publish.similar, self.publish.forecast}:
             raise ValueError(
                 f"graphrec would learn from {min(both)!r} and also write it: "
@@ -212,12 +227,8 @@ class Schema(Table):
         return self
 
 
-def _listed(values: Scalar | list[Scalar]) -> list[Scalar]:
-    return values if isinstance(values, list) else [values]
-
-
 def _explain(problem: Any) -> str:
-    keys = [key for key in problem["loc"] if key not in ("bool", "constrained-str")]  # of a union
+    keys = [key for key in problem["loc"] if key not in _UNION_TAGS]
     place = ".".join(str(key + 1 if isinstance(key, int) else key) for key in keys)
     if problem["type"] == "extra_forbidden":
         return f"there is no key {place}{near_matches(keys[-1], _keys_at(problem['loc']))}"

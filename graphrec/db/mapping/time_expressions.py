@@ -6,7 +6,7 @@ that holds its result.
 
 import numpy as np
 
-from graphrec.data.clock import TimeKind
+from graphrec.data.clock import CLOCK_SKEW, MOST_AHEAD, TimeKind
 from graphrec.db.client.literals import literal
 from graphrec.inputs.tables import EPOCH_UNITS
 from graphrec.kernels.arrays import Ints
@@ -33,6 +33,32 @@ def temporal(value: str) -> str:
     WHEN {clock} =~ '.*[-+Z\\\\[].*' THEN datetime({iso})
     ELSE localdatetime({iso})
   END"""
+
+
+def is_midnight(time: str) -> str:
+    """For a time with a time of day, on its own clock."""
+    return f"{time}.hour + {time}.minute + {time}.second = 0"
+
+
+def unpadded(time: str) -> str:
+    """An expression's time, or its date where that was padded to midnight."""
+    padded = f"CASE WHEN {is_midnight('it')} THEN date(it) ELSE it END"
+    return f"[it IN [{time}] | CASE WHEN it IS :: DATE THEN it ELSE {padded} END][0]"
+
+
+def has_passed(time: str, zone: str = "null") -> str:
+    """As `make_visits` judges it. Without the place's `zone`, a local time gets the latest one."""
+    latest = f"datetime() + duration({{seconds: {CLOCK_SKEW}}})"
+    ahead = f"'+{MOST_AHEAD // 3600}:00'"
+    zone = ahead if zone == "null" else f"coalesce({zone}, {ahead})"
+    there = f"datetime({{datetime: {latest}, timezone: {zone}}})"
+    surely = "localdatetime({timezone: '-12:00'})"  # spares nearly every visit its zone
+    return (
+        f"CASE WHEN {time} IS NULL OR {time} <= {surely} THEN true "
+        f"WHEN {time} IS :: ZONED DATETIME THEN {time} <= {latest} "
+        f"WHEN {time} IS :: DATE THEN {time} <= date({there}) "
+        f"ELSE {time} <= localdatetime({there}) END"
+    )
 
 
 def kind(time: str) -> str:

@@ -23,7 +23,9 @@ NOT_VISITS = (
     r"dislik\w+|block\w*|report\w*|hid\w*|cancel\w*|own\w*|manag\w+|works?|lives?|recommend\w*|"
     r"similar|wants?|wish\w*|not|never"
 )
-FRIENDS = r"friend\w*|knows|follows?|following|buddy|buddies|connected"
+FRIENDS = r"friend\w*|knows|buddy|buddies|connected"
+FOLLOWS = r"follow\w*|subscrib\w+|fans?|trusts?"
+BLOCKS = r"block\w*|mut(e|ed|es)|ban(ned|s)?|ignor\w+"
 CATEGORIES = r"(sub)?categor\w+|cuisines?|genres?|types?|kinds?"
 IDS = r"\w*id|key|code|number|no|ref|slug|handle|username"
 NAMES = "name|title"

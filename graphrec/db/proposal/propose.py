@@ -6,7 +6,7 @@ from graphrec.data.derived import BUILT_IN
 from graphrec.data.relations import POI, USER
 from graphrec.db.client.marks import read_marks
 from graphrec.db.client.runner import Runner
-from graphrec.db.mapping.schema import Published
+from graphrec.db.mapping.tables import Published
 from graphrec.db.proposal import clues
 from graphrec.db.proposal.clues import says
 from graphrec.db.proposal.draft import Proposal, key
@@ -105,14 +105,22 @@ def _time_zone(survey: Survey, draft: Proposal, visit: Route) -> None:
 def _friends(survey: Survey, draft: Proposal, user: str) -> list[Route]:
     routes = [route for route in survey.direct if route.source == route.target == user]
     routes.sort(key=lambda route: (not says(route.names(), r"friend\w*"), -route.links))
-    taken = [route for route in routes if says(route.names(), clues.FRIENDS)][:1]
+    taken: list[Route] = []
+    for table, clue, meaning in (
+        ("blocks", clues.BLOCKS, "parts two users"),
+        ("follows", clues.FOLLOWS, "is one way: those who follow each other are friends"),
+        ("friends", clues.FRIENDS, "is a friendship, stored once or both ways"),
+    ):
+        found = [route for route in routes if says(route.names(), clue)]
+        routes = [route for route in routes if route not in found[:1]]
+        for route in found[:1]:
+            draft.gap()
+            draft.guess(f"{route} {meaning}.")
+            draft.table(f"[{table}]", {"type": route.hop.type})
+            taken.append(route)
     for route in routes:
         draft.gap()
-        if route in taken:
-            draft.guess(f"A friendship is {route}, stored once or both ways.")
-        else:
-            draft.doubt(f"whether {route} is the friendship.")
-        draft.table("[friends]", {"type": route.hop.type}, active=route in taken)
+        draft.doubt(f"whether {route} is a friendship, a follow or a block.")
     return taken
 
 
@@ -148,7 +156,7 @@ def _categories(survey: Survey, draft: Proposal, poi: str) -> list[Route]:
 
 def _category_nodes(survey: Survey, draft: Proposal, route: Route, name: str) -> list[Route]:
     label = route.target
-    entries = route.hop.model_dump(exclude_none=True) | {"label": label, "id": name}
+    entries = route.hop.model_dump(exclude_unset=True) | {"label": label, "id": name}
     draft.guess(f"A place's categories are {route}, by their {name!r}.")
     parents = [each for each in survey.direct if each.source == each.target == label][:1]
     if not survey.is_id(label, name):
@@ -190,7 +198,7 @@ def _further(
             name = _unused([label.lower(), route.hop.type.lower()], names)
             entries = {"source": ends[route.source], "target": kind}
             draft.table(
-                f"[relations.{key(name)}]", entries | route.hop.model_dump(exclude_none=True)
+                f"[relations.{key(name)}]", entries | route.hop.model_dump(exclude_unset=True)
             )
             names.add(name)
             used.append(route)

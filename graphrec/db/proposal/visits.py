@@ -45,7 +45,7 @@ def write_visits(survey: Survey, draft: Proposal, routes: Sequence[Route]) -> li
     for route in routes:
         draft.gap()
         samples = survey.of_links(route)
-        entries = route.hop.model_dump(exclude_none=True) | _entries(samples)
+        entries = route.hop.model_dump(exclude_unset=True) | _entries(samples)
         if route in taken:
             draft.guess(f"A visit is {route}: {route.links:,} of them.")
             _remark_on(entries, samples, draft)

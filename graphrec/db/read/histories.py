@@ -1,24 +1,27 @@
 """What the graph says about some users right now, in a trained model's terms."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, cast
 
 import numpy as np
 
+from graphrec.data.attributes import Attribute, make_attribute
 from graphrec.data.building import make_visits, value_codes
 from graphrec.data.ids import UNKNOWN
+from graphrec.data.relations import FRIEND, USER
 from graphrec.data.snapshot import Links, Snapshot, Visits
 from graphrec.db.client.cypher import template
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.checks import reading_times, repeated_id
-from graphrec.db.mapping.parts import Node, id_keys
+from graphrec.db.mapping.parts import Node, id_keys, value_of
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.mapping.time_expressions import unpacked
 from graphrec.db.read.paging import DTYPES
-from graphrec.db.read.step_rows import value_names, visit_columns, visit_rows
+from graphrec.db.read.step_rows import step_rows, value_names, visit_columns, visit_rows
 from graphrec.kernels.arrays import Bools, Ints
+from graphrec.paths.terms import Step
 from graphrec.runtime.parallel import side_by_side
 
 PAGE_IDS = 200_000
@@ -35,6 +38,13 @@ class Histories:
     opted_out: Bools
     visits: Visits
     friends: Links
+    """Without those who have opted out."""
+    blocked: Links
+    """Those whom the user blocked, or who blocked the user."""
+    excluded: Bools
+    """Whether the user exists but fails `[user] where`, and so is to get nothing."""
+    attributes: dict[str, Attribute]
+    """Each of the model's attributes of users, in its form and with its codes."""
 
 
 def histories_query(schema: Schema) -> str:
@@ -50,52 +60,83 @@ def histories_query(schema: Schema) -> str:
         visits=visit_rows(schema),
         lists=", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
         names=", ".join(f"c{at}" for at in range(len(columns))),
-        friendship=schema.friends.pattern("(here)", "", user.pattern("friend")),
-        friend=user.text_id("friend"),
+        is_kept=schema.keeps(USER, "here"),
+        attributes=", ".join(value_of("here", name) for name in user.attributes),
+        friends=step_rows(schema, Step(FRIEND), ()),
+        block=schema.blocks.pattern("(here)", "link", user.pattern("there")),
+        is_block=f"there <> here AND {schema.blocks.holds('link')}",
+        other=user.text_id("there"),
+        other_opted_out=user.opted_out("there"),
     )
 
 
 def read_histories(
     runner: Runner, schema: Schema, query: str, users: Sequence[str], like: Snapshot
 ) -> Histories:
+    parameters = schema.parameters()
+    stored: dict[str, list[Any]] = {}
     size = max(PAGE_USERS, -(-len(users) // MOST_PAGES))
 
     def page(start: int) -> Histories:
         asked = users[start : start + size]
         with reading_times(schema.visits):
-            records = runner.read(query, keys=id_keys(asked))
-        found = {record[0]: record for record in records}
-        if len(found) < len(records):
-            raise repeated_id(schema.user, next(r[0] for r in records if found[r[0]] is not r))
-        return _histories([found.get(user) for user in asked], start, schema, like)
+            records = runner.read(query, keys=id_keys(asked), **parameters)
+        kept = [record for record in records if record["is_kept"]]
+        found = {record["user"]: record for record in kept}
+        if len(found) < len(kept):
+            raise repeated_id(schema.user, next(r[0] for r in kept if found[r[0]] is not r))
+        stored.update((user, record["attributes"]) for user, record in found.items())
+        present = {record["user"] for record in records}
+        exists = np.array([user in present for user in asked], dtype=bool)
+        return _histories([found.get(user) for user in asked], exists, start, schema, like)
 
     if len(users) <= size:
-        return page(0)
-    return cast(Histories, _joined(side_by_side(page, range(0, len(users), size))))
+        whole = page(0)
+    else:
+        whole = cast(Histories, _joined(side_by_side(page, range(0, len(users), size))))
+    named = [dict(zip(schema.user.attributes, stored.get(it, ()), strict=False)) for it in users]
+    attributes = {
+        name: make_attribute([own.get(name) for own in named], known)
+        for name, known in like.attributes[USER].items()
+    }
+    return replace(whole, attributes=attributes)
 
 
-def matching(runner: Runner, node: Node, condition: str, ids: Sequence[str]) -> list[str]:
+def matching(
+    runner: Runner,
+    node: Node,
+    condition: str,
+    ids: Sequence[str],
+    parameters: Mapping[str, object] | None = None,
+) -> list[str]:
     """The id of each node that has one of `ids`, and meets a condition on `node`."""
     blanks = {"node": node.pattern("node"), "key": node.key("node"), "id": node.text_id("node")}
     query = template("read/present", condition=condition, **blanks)
-    pages = (ids[start : start + PAGE_IDS] for start in range(0, len(ids), PAGE_IDS))
-    return [found for page in pages for found in runner.read(query, keys=id_keys(page))[0][0]]
+    pages = (id_keys(ids[start : start + PAGE_IDS]) for start in range(0, len(ids), PAGE_IDS))
+    return [it for keys in pages for it in runner.read(query, keys=keys, **parameters or {})[0][0]]
 
 
-def _histories(records: list[Any], first: int, schema: Schema, like: Snapshot) -> Histories:
+def _histories(
+    records: list[Any], exists: Bools, first: int, schema: Schema, like: Snapshot
+) -> Histories:
     positions = np.arange(first, first + len(records), dtype=np.int32)
-    friends = [
-        sorted(set(map(like.users.row, record["friends"] if record else ())) - {UNKNOWN})
-        for record in records
-    ]
-    friend = np.array([row for own in friends for row in own], dtype=np.int32)
+
+    def links(name: str) -> Links:
+        others = [
+            sorted(set(map(like.users.row, record[name] if record else ())) - {UNKNOWN})
+            for record in records
+        ]
+        other = np.fromiter(chain(*others), np.int32)
+        return Links(_owners(positions, others), other, np.ones(len(other)))
+
     return Histories(
-        exists=np.array([record is not None for record in records], dtype=bool),
-        opted_out=np.array(
-            [bool(record and record["opted_out"]) for record in records], dtype=bool
-        ),
+        exists=exists,
+        opted_out=np.array([bool(it and it["opted_out"]) for it in records], dtype=bool),
         visits=_visits(records, positions, schema, like),
-        friends=Links(_owners(positions, friends), friend, np.ones(len(friend))),
+        friends=links("friends"),
+        blocked=links("blocked"),
+        excluded=exists & np.array([record is None for record in records], dtype=bool),
+        attributes={},
     )
 
 

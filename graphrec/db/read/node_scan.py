@@ -62,11 +62,18 @@ class NodeScan:
         return {key: row for row, key in enumerate(self.keys)}
 
 
-def scan_nodes(runner: Runner, node: Node, facts: Mapping[str, str], indexed: bool) -> NodeScan:
-    """`facts` are expressions over `node`. Missing and repeated ids are refused."""
+def scan_nodes(
+    runner: Runner,
+    node: Node,
+    facts: Mapping[str, str],
+    indexed: bool,
+    where: str = "true",
+    parameters: Mapping[str, object] | None = None,
+) -> NodeScan:
+    """`facts` and `where` are expressions over `node`. Missing and repeated ids are refused."""
     element = "null" if indexed else "elementId(node)"
     row = f"[{', '.join([node.key('node'), element, *facts.values()])}]"
-    rows = list(_listed(runner, node, row))
+    rows = list(_listed(runner, node, row, where, parameters or {}))
     keys, elements, *columns = zip(*rows, strict=True) if rows else [()] * (2 + len(facts))
     ids = [text for text in map(_id_text, keys) if text is not None]
     if len(ids) < len(keys):
@@ -112,7 +119,9 @@ class Indexes:
         return [(node.label, node.id) in indexed for node in nodes]
 
 
-def _listed(runner: Runner, node: Node, row: str) -> Iterator[list[Any]]:
+def _listed(
+    runner: Runner, node: Node, row: str, where: str, parameters: Mapping[str, object]
+) -> Iterator[list[Any]]:
     """A list for each node. Collected lists travel far faster than streamed ones."""
     pattern = node.pattern("node")
     [(count,)] = runner.read(template("read/node_count", node=pattern))
@@ -120,8 +129,9 @@ def _listed(runner: Runner, node: Node, row: str) -> Iterator[list[Any]]:
     parts = [("", count)] if is_small else runner.read(template("read/node_parts", node=pattern))
     for part, size in parts:
         collected = size <= MOST_COLLECTED
-        query = template("read/nodes", node=pattern, facts=f"collect({row})" if collected else row)
-        rows = [value for (value,) in runner.read(query, part=part)]
+        facts = f"collect({row})" if collected else row
+        query = template("read/nodes", node=pattern, where=where, facts=facts)
+        rows = [value for (value,) in runner.read(query, part=part, **parameters)]
         yield from rows[0] if collected else rows
 
 

@@ -26,6 +26,7 @@ DTYPES = {
     "count": np.float64,
     "weight": np.float64,
     "liked": bool,
+    "means": np.int8,
 }
 
 

@@ -8,11 +8,12 @@ from graphrec.data.building import Columns, build_snapshot, category_links, make
 from graphrec.data.clock import TimeKind
 from graphrec.data.derived import FROM_VISITS
 from graphrec.data.ids import Ids
-from graphrec.data.relations import ACTIVE, BUSY, NEXT, POI, USER, VISIT, Relation
+from graphrec.data.relations import ACTIVE, BLOCK, BUSY, CATEGORY, NEXT, POI, USER, VISIT, Relation
 from graphrec.data.slots import slot_table
 from graphrec.data.snapshot import Snapshot
 from graphrec.db.client.cypher import template
 from graphrec.db.client.runner import Runner
+from graphrec.db.mapping.parts import value_of
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.node_scan import Indexes, NodeScan, scan_nodes
 from graphrec.db.read.paging import Pager, Reading, size_of
@@ -32,9 +33,15 @@ class Pull:
         self.scans: dict[str, NodeScan] = {}
 
     def everything(self) -> Snapshot:
-        relations = [self.schema.visit(), *self.schema.hops()]
+        relations = [self.schema.visit(), *self.schema.hops(), BLOCK]
         self.list_nodes(self.schema.node_types(), relations)
         return self._snapshot([self._visits(), *(self._counts(each) for each in relations[1:])])
+
+    def places(self) -> Snapshot:
+        """All but the users and their links."""
+        relations = [it for it in self.schema.hops() if USER not in (it.source, it.target)]
+        self.list_nodes(self.schema.node_types().keys() - {USER}, relations)
+        return self._snapshot([self._counts(relation) for relation in relations])
 
     def for_path(self, path: MetaPath) -> Snapshot:
         """Only what a path needs. Cypher counts the visits, unless their order matters."""
@@ -70,7 +77,10 @@ class Pull:
                 for relation in relations
                 if relation.source == kind
             }
-            return scan_nodes(self.runner, nodes[kind], facts, indexed[kind])
+            where, parameters = self.schema.keeps(kind, "node"), self.schema.parameters()
+            if kind == CATEGORY and self._has_no_categories():
+                where = "false"
+            return scan_nodes(self.runner, nodes[kind], facts, indexed[kind], where, parameters)
 
         self.scans |= zip(nodes, side_by_side(listed, nodes), strict=True)
 
@@ -90,16 +100,31 @@ class Pull:
             },
         }
 
+    def _has_no_categories(self) -> bool:
+        """Without [categories], a label that no place points to only shares the default's name."""
+        schema, hop = self.schema, self.schema.categories
+        pattern = hop.pattern(schema.poi.pattern(), "", hop.node().pattern())
+        return not self.runner.read(template("read/any", pattern=pattern, condition="true"))[0][0]
+
     def _facts(self, kind: str) -> dict[str, str]:
         schema = self.schema
+        facts = {_attribute(name): value_of("node", name) for name in self._attribute_names(kind)}
         if kind != POI:
-            return {"opted_out": schema.user.opted_out("node")} if kind == USER else {}
+            return facts | {"opted_out": schema.user.opted_out("node")} if kind == USER else {}
         lat, lon = schema.poi.coordinates("node")
-        facts = {"name": schema.poi.name_text("node"), "lat": lat, "lon": lon}
-        facts["eligible"] = schema.eligible.by_properties("node")
+        facts |= {"name": schema.poi.name_text("node"), "lat": lat, "lon": lon}
+        facts["hours"] = f"toStringOrNull({value_of('node', schema.poi.hours)})"
+        facts["eligible"] = schema.meets(POI, schema.eligible.conditions(), "node")
         if not schema.categories.are_nodes():
             facts["names"] = schema.categories.names("node")
         return facts
+
+    def _attribute_names(self, kind: str) -> tuple[str, ...]:
+        return {USER: self.schema.user.attributes, POI: self.schema.poi.attributes}.get(kind, ())
+
+    def _attributes(self, kind: str) -> Columns:
+        facts = self.scans[kind].facts if kind in self.scans else {}
+        return {name: facts.get(_attribute(name), ()) for name in self._attribute_names(kind)}
 
     def _pois(self) -> Columns:
         return {"poi": self.scans[POI].ids} | self.scans[POI].facts
@@ -108,18 +133,19 @@ class Pull:
         visit, columns = self.schema.visit(), visit_columns(self.schema)
         blanks = self._blanks(visit, columns, visit.attributes[1:])
         query = template("read/visits", rows=visit_rows(self.schema), **blanks)
-        return Reading(visit, query, tuple(columns), visit.attributes[1:], {})
+        return Reading(visit, query, tuple(columns), visit.attributes[1:], self.schema.parameters())
 
     def _counts(self, relation: Relation, with_slot: bool = False) -> Reading:
         attributes = tuple(name for name in relation.attributes if with_slot or name != "slot")
-        numbers = {"count" if relation.name == VISIT.name else "weight": "weight"}
+        is_visit = relation.name == VISIT.name
+        numbers = {"count" if is_visit else "weight": "weight"}
         query = template(
             "read/links",
-            rows=step_rows(self.schema, Step(relation), attributes),
+            rows=step_rows(self.schema, Step(relation), attributes, zoned=is_visit),
             groups=", ".join(["there", *value_names(attributes)]),
             **self._blanks(relation, numbers, attributes),
         )
-        parameters = self.slot_parameters() if with_slot else {}
+        parameters = self.schema.parameters() | (self.slot_parameters() if is_visit else {})
         return Reading(relation, query, tuple(numbers), attributes, parameters)
 
     def _blanks(
@@ -142,7 +168,8 @@ class Pull:
             tables.pop(visit, {name: [] for name in ("source", "target", *visit.attributes)})
         )
         visits["user"], visits["poi"] = visits.pop("source"), visits.pop("target")
-        pois, users = self._pois(), self.scans[USER]
+        pois, users = self._pois(), self.scans.get(USER)
+        blocks = tables.pop(BLOCK, None)
         if "names" in pois:
             tables |= category_links(pois["poi"], pois["names"])
         snapshot = build_snapshot(
@@ -150,11 +177,15 @@ class Pull:
             pois,
             links=tables,
             attributes=visit.attributes[1:],
-            users=users.ids,
-            opted_out=compress(users.ids, users.facts["opted_out"]),
+            users=users.ids if users else (),
+            opted_out=compress(users.ids, users.facts["opted_out"]) if users else (),
+            blocks=blocks,
+            poi_attributes=self._attributes(POI),
+            user_attributes=self._attributes(USER),
             slots=self.schema.slots,
             timezone=self.schema.timezone,
             database=self.runner.database_id,
+            progress=self.progress,
         )
         if "kind" in visits and _are_bare_utc(visits, snapshot):
             self.progress.note(
@@ -162,6 +193,10 @@ class Pull:
                 "Set `timezone` in graphrec.toml."
             )
         return snapshot
+
+
+def _attribute(name: str) -> str:
+    return f"attribute {name}"
 
 
 def _are_bare_utc(visits: Columns, snapshot: Snapshot) -> bool:

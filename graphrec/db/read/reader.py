@@ -1,7 +1,6 @@
 """Everything that graphrec reads from a graph. Nothing here writes."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from graphrec.db.mapping.checks import check_mapping
 from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.parts import Node
 from graphrec.db.mapping.schema import Schema
+from graphrec.db.mapping.settling import settled
 from graphrec.db.proposal.draft import Proposal
 from graphrec.db.proposal.propose import propose_mapping
 from graphrec.db.read.histories import Histories, histories_query, matching, read_histories
@@ -35,6 +35,7 @@ class GraphReader:
     ) -> None:
         self.runner, self.schema, self.home, self.progress = runner, schema, home, progress
         self._indexes = Indexes(runner)
+        self._live: tuple[Schema, str] | None = None
 
     def database_id(self) -> str:
         """Tells one database from another."""
@@ -55,17 +56,27 @@ class GraphReader:
         check_finished(self.runner)
         return with_eligibility(snapshot, self.schema.eligible)
 
+    def places(self) -> Snapshot:
+        """The places as they are now, with their links, but with no users and no visits.
+
+        `[eligible] min_visitors` is therefore not applied.
+        """
+        snapshot = Pull(self.runner, self._settle()[0], Indexes(self.runner), SILENT).places()
+        rule = self.schema.eligible.model_copy(update={"min_visitors": 0})
+        return with_eligibility(snapshot, rule)
+
     def histories(self, users: Sequence[str], like: Snapshot) -> Histories:
         """These users' current visits and friends. Whatever `like` does not know is left out."""
-        return read_histories(self.runner, self.schema, self._histories_query, list(users), like)
+        schema, query = self._live or self._settle()
+        return read_histories(self.runner, schema, query, list(users), like)
 
     def servable(self, pois: Sequence[str]) -> Bools:
-        """Whether each place still exists, and its properties make it eligible."""
-        return self._meets(self.schema.poi, self.schema.eligible.by_properties("node"), pois)
+        """Whether each place still exists, and meets the mapping's conditions."""
+        return self._meets(self.schema.poi, self.schema.servable("node"), pois)
 
     def reachable(self, users: Sequence[str]) -> Bools:
-        """Whether each user still exists, and has not opted out."""
-        return self._meets(self.schema.user, f"NOT {self.schema.user.opted_out('node')}", users)
+        """Whether each user still exists, meets `[user] where`, and has not opted out."""
+        return self._meets(self.schema.user, self.schema.reachable("node"), users)
 
     def parse_path(self, text: str) -> MetaPath:
         """The path that `text` spells, checked against the mapping and the attributes' values."""
@@ -78,14 +89,16 @@ class GraphReader:
         known = {name: sorted(found) for name, found in values.items()}
         return parse(text, relations, known, self.schema.labels())
 
-    @cached_property
-    def _histories_query(self) -> str:
-        return histories_query(self.schema)
+    def _settle(self) -> tuple[Schema, str]:
+        """The mapping as the graph now completes it, and the query for histories under it."""
+        schema = settled(self.runner, self.schema)
+        self._live = schema, histories_query(schema)
+        return self._live
 
     def _pull(self, progress: Progress | None = None) -> Pull:
         progress = progress or self.progress
         check_mapping(self.runner, self.schema, progress)
-        return Pull(self.runner, self.schema, self._indexes, progress)
+        return Pull(self.runner, self._settle()[0], self._indexes, progress)
 
     def _values(self, relation: Relation, attribute: str) -> Iterable[str]:
         for hop in hops_of(self.schema, relation):
@@ -98,5 +111,5 @@ class GraphReader:
             )
 
     def _meets(self, node: Node, condition: str, ids: Sequence[str]) -> Bools:
-        found = set(matching(self.runner, node, condition, list(ids)))
+        found = set(matching(self.runner, node, condition, list(ids), self.schema.parameters()))
         return np.array([each in found for each in ids], dtype=bool)

@@ -8,6 +8,15 @@ CALL (here) {
   RETURN {{lists}}
 }
 RETURN {{id}} AS user,
+       {{is_kept}} AS is_kept,
        {{opted_out}} AS opted_out,
        [{{names}}] AS visits,
-       COLLECT { MATCH {{friendship}} WHERE friend <> here RETURN {{friend}} } AS friends
+       [{{attributes}}] AS attributes,
+       COLLECT {
+         CALL (here) {
+           {{friends}}
+         }
+         WITH there WHERE NOT {{other_opted_out}}
+         RETURN {{other}}
+       } AS friends,
+       COLLECT { MATCH {{block}} WHERE {{is_block}} RETURN {{other}} } AS blocked
