@@ -270,7 +270,7 @@ def _attributes(columns: Columns | None, owners: Any, ids: Ids) -> dict[str, Att
 
 def _without(links: Links, others: Links) -> Links:
     pairs = [(it.source.astype(np.int64) << 32) + it.target for it in (links, others)]
-    kept = ~np.isin(*pairs)
+    kept = ~np.isin(pairs[0], pairs[1])
     return Links(links.source[kept], links.target[kept], links.weight[kept])
 
 

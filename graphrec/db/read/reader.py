@@ -12,6 +12,7 @@ from graphrec.data.snapshot import Snapshot
 from graphrec.db.client.cypher import template
 from graphrec.db.client.marks import check_finished
 from graphrec.db.client.runner import Runner
+from graphrec.db.erasures import Record
 from graphrec.db.mapping.checks import check_mapping
 from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.parts import Node
@@ -26,6 +27,7 @@ from graphrec.db.read.step_rows import attribute_text, hops_of
 from graphrec.kernels.arrays import Bools
 from graphrec.paths.parse import parse
 from graphrec.paths.terms import MetaPath
+from graphrec.runtime.home import home as home_folder
 from graphrec.runtime.progress import SILENT, Progress
 
 
@@ -34,6 +36,7 @@ class GraphReader:
         self, runner: Runner, schema: Schema, home: Path, progress: Progress = SILENT
     ) -> None:
         self.runner, self.schema, self.home, self.progress = runner, schema, home, progress
+        self.erasures = Record(runner, schema, home_folder(home, create=False))
         self._indexes = Indexes(runner)
         self._live: tuple[Schema, str] | None = None
 
@@ -54,7 +57,7 @@ class GraphReader:
         check_finished(self.runner)
         snapshot = self._pull(progress).everything()
         check_finished(self.runner)
-        return with_eligibility(snapshot, self.schema.eligible)
+        return with_eligibility(self.erasures.snapshot(snapshot), self.schema.eligible)
 
     def places(self) -> Snapshot:
         """The places as they are now, with their links, but with no users and no visits.
@@ -68,7 +71,8 @@ class GraphReader:
     def histories(self, users: Sequence[str], like: Snapshot) -> Histories:
         """These users' current visits and friends. Whatever `like` does not know is left out."""
         schema, query = self._live or self._settle()
-        return read_histories(self.runner, schema, query, list(users), like)
+        found = read_histories(self.runner, schema, query, list(users), like)
+        return self.erasures.histories(found, users, like)
 
     def servable(self, pois: Sequence[str]) -> Bools:
         """Whether each place still exists, and meets the mapping's conditions."""
@@ -76,7 +80,8 @@ class GraphReader:
 
     def reachable(self, users: Sequence[str]) -> Bools:
         """Whether each user still exists, meets `[user] where`, and has not opted out."""
-        return self._meets(self.schema.user, self.schema.reachable("node"), users)
+        present = self._meets(self.schema.user, self.schema.reachable("node"), users)
+        return present & self.erasures.reachable(users)
 
     def parse_path(self, text: str) -> MetaPath:
         """The path that `text` spells, checked against the mapping and the attributes' values."""
