@@ -1,6 +1,7 @@
 """Short names for array types, and the decorator for compiled loops."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -19,5 +20,13 @@ def kernel(function: Function) -> Function:
     import numba
 
     reorder_sums = {"reassoc", "contract", "arcp", "nsz"}  # but keep NaN and infinity honest
-    compiler = numba.njit(cache=True, nogil=True, fastmath=reorder_sums, error_model="numpy")
-    return cast(Function, compiler(function))
+    compiled = numba.njit(nogil=True, fastmath=reorder_sums, error_model="numpy")(function)
+    if numba.extending.is_jitted(compiled):  # it is not under NUMBA_DISABLE_JIT
+        with suppress(RuntimeError):  # no folder can be written, so each process compiles anew
+            compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def cache_folder(compiled: Any) -> str | None:
+    """Where a kernel's machine code is kept, if anywhere."""
+    return cast(str | None, compiled.stats.cache_path)

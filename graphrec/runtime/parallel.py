@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from graphrec.errors import InputError
+from graphrec.runtime import machine
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,10 +19,10 @@ ELSEWHERE: ContextVar[Callable[..., list[Any]] | None] = ContextVar("cluster", d
 
 
 def thread_count() -> int:
-    """`GRAPHREC_THREADS`, or else one thread per core."""
+    """`GRAPHREC_THREADS`, or else one thread for each core that this process may use."""
     setting = os.environ.get("GRAPHREC_THREADS")
     if not setting:
-        return os.cpu_count() or 1
+        return machine.cores()
     if not setting.isdecimal() or int(setting) < 1:
         raise InputError(f"GRAPHREC_THREADS is {setting!r}. Set it to a whole number above 0.")
     return int(setting)

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import psutil
-
 from graphrec.errors import InputError
+from graphrec.runtime import machine
 
 LOOPBACK = "127.0.0.1"
 
@@ -36,8 +35,7 @@ class ServerOptions:
 
 def configuration(version: str, options: ServerOptions, bolt: int, http: int | None) -> str:
     """The text of `neo4j.conf`: loopback only, with every usage report and broadcast off."""
-    sixth_of_memory = f"{psutil.virtual_memory().total // 6 // 2**20}m"
-    page_cache = _size(options.page_cache, "GRAPHREC_NEO4J_PAGE_CACHE") or sixth_of_memory
+    page_cache = _size(options.page_cache, "GRAPHREC_NEO4J_PAGE_CACHE") or _part_of_memory(6)
     settings = {
         "server.default_listen_address": LOOPBACK,
         "server.bolt.enabled": "true",
@@ -51,6 +49,9 @@ def configuration(version: str, options: ServerOptions, bolt: int, http: int | N
         "client.allow_telemetry": "false",
         "server.bolt.telemetry.enabled": "false",
         "server.memory.pagecache.size": page_cache,
+        # A client gives up after three heartbeats are missed. By default that takes two minutes.
+        "server.bolt.connection_keep_alive": "5s",
+        "server.bolt.connection_keep_alive_probes": "3",
         # By default the transaction logs grow to three times the store.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
@@ -69,10 +70,10 @@ def configuration(version: str, options: ServerOptions, bolt: int, http: int | N
 
 def java_arguments(version: str, options: ServerOptions) -> list[str]:
     """What follows the class path, up to the main class."""
-    heap = _size(options.heap, "GRAPHREC_NEO4J_HEAP")
+    heap = _size(options.heap, "GRAPHREC_NEO4J_HEAP") or _part_of_memory(5)
     opened = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
     return [
-        f"-Xmx{heap}" if heap else "-XX:MaxRAMPercentage=20",  # heeds a container's limit too
+        f"-Xmx{heap}",
         "-XX:+ExitOnOutOfMemoryError",
         "-XX:+UseParallelGC",  # a load takes a sixth less processor time than under G1
         "-Dfile.encoding=UTF-8",
@@ -84,6 +85,10 @@ def java_arguments(version: str, options: ServerOptions) -> list[str]:
         "org.neo4j.server."
         + ("CommunityEntryPoint" if version.startswith("5.") else "Neo4jCommunity"),
     ]
+
+
+def _part_of_memory(parts: int) -> str:
+    return f"{machine.memory() // parts // 2**20}m"
 
 
 def _size(given: str | None, variable: str) -> str | None:
