@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from graphrec.data.ids import Id, id_text
+from graphrec.db.client.login import Auth
+from graphrec.db.client.runner import RETRY_SECONDS
 from graphrec.db.connection import open_runner
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.path_reader import PathReader
@@ -133,23 +135,26 @@ class Graph(PathReader):
 def connect(
     target: Any = None,
     *,
-    auth: tuple[str, str] | None = None,
+    auth: Auth | None = None,
     database: str | None = None,
     env_file: str | Path | None = None,
     mapping: Schema | str | Path | None = None,
     home: str | Path | None = None,
     progress: Progress = SILENT,
+    outage_seconds: float = RETRY_SECONDS,
 ) -> Graph:
     """Open a graph.
 
     target: a URI, a `Login`, a `neo4j.Driver` (which stays open) or a `py2neo.Graph`. Without
         one, the server that `NEO4J_URI` names; without that, a local one, started if need be.
-    auth, database: replace `NEO4J_USERNAME` with `NEO4J_PASSWORD`, and `NEO4J_DATABASE`.
+    auth: a user name and password, or anything else that the driver takes, such as a token.
+    database: replaces `NEO4J_DATABASE`.
     env_file: a file of those variables, which wins over the environment.
     mapping: a mapping file or a `Schema`. By default `graphrec.toml`, if there is one.
     home: replaces `GRAPHREC_HOME`.
+    outage_seconds: how long a query waits for a server that has gone, or for a new leader.
     """
     schema = mapping if isinstance(mapping, Schema) else Schema.read(mapping)
     folder = find_home(home, create=False)
-    runner = open_runner(target, auth, database, env_file, folder, progress)
+    runner = open_runner(target, auth, database, env_file, folder, progress, outage_seconds)
     return Graph(runner, schema, folder, progress)

@@ -126,8 +126,14 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _skip_last_collection() -> None:
+    # PyTorch's compiler reports each of its objects that is left uncollected as a leak.
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # Collecting garbage among the libraries' objects is a third of a short command's time.
     gc.set_threshold(5000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     build_app()(prog_name="graphrec")

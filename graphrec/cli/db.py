@@ -29,8 +29,10 @@ def start(
 
 @db.command()
 def status() -> None:
-    """Say whether the local Neo4j is running, and how to connect to it."""
+    """Say whether the local Neo4j answers, and how to connect to it."""
     import os
+
+    import psutil
 
     from graphrec.db.local.server import LocalServer
 
@@ -41,6 +43,7 @@ def status() -> None:
     if not running:
         typer.echo(f"The local Neo4j in {server.folder} is not running.")
         raise typer.Exit(NOT_RUNNING)
+    server.check(psutil.Process(running.pid))
     typer.echo(f"Neo4j {running.version} is running in {server.folder}, as process {running.pid}.")
     typer.echo(f"  Address:   {running.login.uri}")
     typer.echo(f"  User:      {running.login.username}")

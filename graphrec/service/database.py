@@ -8,7 +8,6 @@ from typing import TypeVar
 import anyio
 from anyio import CancelScope, CapacityLimiter, to_thread
 
-from graphrec.db.client.cypher import template
 from graphrec.errors import GraphrecError, UnavailableError
 from graphrec.graph import Graph
 
@@ -84,7 +83,7 @@ class Database:
         while self.graph is graph:
             try:
                 with anyio.fail_after(PATIENCE_SECONDS):
-                    await self.run(lambda graph: graph.runner.read(template("database")), thread)
+                    await self.run(lambda graph: graph.runner.ping(), thread)
             except TimeoutError:
                 self._lose(graph, f"{graph.runner.server} does not answer.")
             except Exception as error:

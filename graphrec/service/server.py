@@ -88,14 +88,13 @@ def _database(
     def reconnect() -> Graph:
         # Once the service runs, a local server that was stopped stays stopped.
         if login := named or getattr(local.status(), "login", None):
-            return connect(login, mapping=schema, home=home)
+            return connect(login, mapping=schema, home=home, outage_seconds=0)
         raise UnavailableError(AWAY)
 
-    if not named:
-        local.start(progress)
     try:
+        if not named:
+            local.start(progress)
         return Database(reconnect(), reconnect)
-    except UnavailableError:
-        where = f" at {named.uri}" if named else ""
-        log.warning("Cannot reach Neo4j%s. Serving the model's own histories meanwhile.", where)
+    except UnavailableError as error:
+        log.warning("%s Serving the model's own histories meanwhile.", error)
         return Database(None, reconnect)

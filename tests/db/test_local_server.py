@@ -7,6 +7,7 @@ import http.server
 import socket
 import stat
 import threading
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
@@ -70,9 +71,29 @@ def test_commands_find_the_running_server(local, monkeypatch):
         with_options(local, version=other).start()
 
 
+def test_a_paused_server_is_reported_and_left_alive(local, monkeypatch):
+    local.start()
+    monkeypatch.setenv("GRAPHREC_HOME", str(local.folder.parent))
+    process = psutil.Process(local.status().pid)
+    process.suspend()
+    try:
+        while not java.is_paused(process):
+            time.sleep(0.01)
+        shown = CliRunner().invoke(build_app(), ["db", "status"])
+        assert shown.exit_code == 3 and "is paused" in shown.stderr
+        # A frozen container's processes do not show as stopped.
+        monkeypatch.setattr(java, "is_paused", lambda _: False)
+        monkeypatch.setattr("graphrec.db.client.runner.CONNECT_SECONDS", 0.5)
+        with pytest.raises(UnavailableError, match=r"does not answer.*graphrec db stop"):
+            connect()
+    finally:
+        process.resume()
+    assert local.status().pid == process.pid
+
+
 def test_neo4j_killed_under_a_load_a_publish_and_a_training(local, graph):
     load_and_publish(graph)
-    with connect(local.start()) as own:
+    with connect(local.start(), outage_seconds=0) as own:
 
         def kill():
             process = psutil.Process(local.status().pid)
@@ -110,7 +131,10 @@ def test_a_disk_that_takes_no_more_then_a_restart_with_browser(local):
     before, data = local.start(), town(2000, seed=1)
     limit = functools.partial(psutil.Process(local.status().pid).rlimit, psutil.RLIMIT_FSIZE)
     roomy = limit()
-    with connect(before) as own, pytest.raises(DatabaseError, match="disk") as caught:
+    with (
+        connect(before, outage_seconds=0) as own,
+        pytest.raises(DatabaseError, match="disk") as caught,
+    ):
         limit((1, roomy[1]))
         own.load(**data)
     limit(roomy)

@@ -4,13 +4,23 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+import neo4j
 from dotenv import dotenv_values
+from neo4j.auth_management import AuthManager
 
 from graphrec.errors import InputError
 
-VARIABLES = ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE")
+VARIABLES = (
+    "NEO4J_URI",
+    "NEO4J_USERNAME",
+    "NEO4J_PASSWORD",
+    "NEO4J_BEARER_TOKEN",
+    "NEO4J_DATABASE",
+)
+
+Auth: TypeAlias = tuple[str, str] | neo4j.Auth | AuthManager
 
 
 @dataclass(frozen=True)
@@ -21,13 +31,17 @@ class Login:
     """None for a server that asks for no login."""
     database: str | None = None
     """None for the user's home database."""
+    credentials: Auth | None = field(default=None, repr=False)
+    """Anything that the driver takes as `auth`, in place of the user name and password."""
 
     @property
-    def auth(self) -> tuple[str, str] | None:
+    def auth(self) -> Auth | None:
+        if self.credentials is not None:
+            return self.credentials
         return None if self.password is None else (self.username, self.password)
 
     def environment(self) -> dict[str, str]:
-        """The variables that name this server to another process."""
+        """The variables that name this server, and its password, to another process."""
         values = {
             "NEO4J_URI": self.uri,
             "NEO4J_USERNAME": self.username,
@@ -73,7 +87,9 @@ def login_for(target: Any, settings: Mapping[str, str]) -> Login:
         return target
     if isinstance(target, str):
         username, password = settings.get("NEO4J_USERNAME", "neo4j"), settings.get("NEO4J_PASSWORD")
-        return Login(target.strip(), username, password, settings.get("NEO4J_DATABASE"))
+        token = settings.get("NEO4J_BEARER_TOKEN")
+        bearer = neo4j.bearer_auth(token) if token else None
+        return Login(target.strip(), username, password, settings.get("NEO4J_DATABASE"), bearer)
     if not hasattr(getattr(target, "service", None), "profile"):
         raise InputError(
             f"Cannot connect to a {type(target).__name__}. "

@@ -5,13 +5,14 @@ import random
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol, Self, TypeVar
 
 import neo4j
 import pandas as pd
 
 from graphrec.db.client.cypher import template
-from graphrec.db.client.failures import DriverFailure, MemoryCapError, explain, is_outage
+from graphrec.db.client.failures import DriverFailure, MemoryCapError, explain, may_pass
 from graphrec.db.client.login import Login
 from graphrec.errors import DatabaseError, InputError, UnavailableError
 
@@ -19,10 +20,13 @@ __all__ = ["MemoryCapError", "Run", "Runner"]
 
 OLDEST_VERSION = (5, 26)
 RETRY_SECONDS = 30
-OUTAGE_ATTEMPTS = 2  # the first may only have met a stale connection
+QUIET_SECONDS = 2  # an outage that ends sooner is not worth a message
+CONNECT_SECONDS = 15
+"""To get a working connection. A query has no limit while the server's heartbeats arrive."""
 
 Result = TypeVar("Result")
 
+log = logging.getLogger("graphrec")
 # With no handler at all, Python prints the driver's record of each failure that we report anyway.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
@@ -43,25 +47,32 @@ class Runner:
         *,
         uri: str | None = None,
         owns_driver: bool = False,
+        outage_seconds: float = RETRY_SECONDS,
     ) -> None:
-        """Check that the server answers and is recent enough."""
+        """Check that the server answers and is recent enough.
+
+        One that cannot be reached now is an error at once. Later, a query waits `outage_seconds`
+        for it to come back.
+        """
         self._driver = driver
         self._owns_driver = owns_driver
         self.closed = False
         self.server = f"Neo4j at {uri}" if uri else "Neo4j"
+        self.outage_seconds = outage_seconds
         self.database = database
+        """As the caller named it, since an alias may be the only way to its target."""
         try:
             self.version = self._supported_version()
             [about] = self.read(template("database"))
         except BaseException:
             self.close()
             raise
-        self.database = about["name"]
+        self.database_name: str = about["name"]
         self.database_id: str = about["id"]
         """Differs between databases, but survives emptying one."""
 
     @classmethod
-    def open(cls, login: Login) -> Self:
+    def open(cls, login: Login, outage_seconds: float = RETRY_SECONDS) -> Self:
         """A runner with a driver of its own."""
         if "@" in login.uri:
             raise InputError(
@@ -75,7 +86,7 @@ class Runner:
                 login.uri,
                 auth=login.auth,
                 telemetry_disabled=True,
-                connection_timeout=10,
+                connection_acquisition_timeout=CONNECT_SECONDS,
                 liveness_check_timeout=30,  # connections idle during training
             )
         except (ValueError, neo4j.exceptions.ConfigurationError) as error:
@@ -83,18 +94,17 @@ class Runner:
                 f"{login.uri!r} is not a Neo4j URI. Write it like bolt://localhost:7687, "
                 "or neo4j+s://HOST for Aura. NEO4J_DATABASE names the database."
             ) from error
-        return cls(driver, login.database, uri=login.uri, owns_driver=True)
+        return cls(
+            driver, login.database, uri=login.uri, owns_driver=True, outage_seconds=outage_seconds
+        )
 
     def read(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
-        """The rows of a query that only reads. In a cluster it goes to a reader."""
-        return self._retry(neo4j.READ_ACCESS, lambda session: list(session.run(query, parameters)))
+        """The rows of a query that only reads. It sees all that was committed before the call."""
+        return self._read(lambda session: list(session.run(query, parameters)))
 
     def frame(self, query: str, /, **parameters: Any) -> pd.DataFrame:
         """`read` as a DataFrame, which has its columns even with no rows."""
-        return self._retry(
-            neo4j.READ_ACCESS,
-            lambda session: session.run(query, parameters).to_df(parse_dates=True),
-        )
+        return self._read(lambda session: session.run(query, parameters).to_df(parse_dates=True))
 
     def write(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
         """The rows of a query that writes, once it is committed."""
@@ -109,6 +119,12 @@ class Runner:
 
         return self._retry(neo4j.WRITE_ACCESS, attempt)
 
+    def ping(self) -> None:
+        """Check that the database answers, and that its name has not passed to another one."""
+        [about] = self.read(template("database"))
+        if about["id"] != self.database_id:
+            raise DatabaseError(f"{self.server} now serves another database. Connect again.")
+
     def close(self) -> None:
         self.closed = True
         if self._owns_driver:
@@ -120,10 +136,22 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _read(self, attempt: Callable[[neo4j.Session], Result]) -> Result:
+        if isinstance(self._driver, neo4j.Neo4jDriver):
+            self._catch_up()
+        return self._retry(neo4j.READ_ACCESS, attempt)
+
+    def _catch_up(self) -> None:
+        """Take a bookmark from a cluster's writer, so that no reader answers from before it.
+
+        With no writer, as in an election or a read-only database, the readers are all there is.
+        """
+        with suppress(*DriverFailure), self._session(neo4j.WRITE_ACCESS) as session:
+            session.run(template("database")).consume()
+
     def _retry(self, access: str, attempt: Callable[[neo4j.Session], Result]) -> Result:
-        # The driver's own loop would spend 30 s on a stopped server or an oversized page.
-        deadline = None
-        attempts = 0
+        # The driver's own loop would repeat an oversized page, and has one limit for all failures.
+        attempts, failing_since, warned = 0, None, False
         while True:
             attempts += 1
             try:
@@ -131,15 +159,18 @@ class Runner:
                     return attempt(session)
             except DriverFailure as error:
                 failure = explain(error, self.server)
-                deadline = deadline or time.monotonic() + RETRY_SECONDS
-                if (
-                    not error.is_retryable()
-                    or isinstance(failure, MemoryCapError)
-                    or (is_outage(error) and attempts >= OUTAGE_ATTEMPTS)
-                    or time.monotonic() > deadline
-                ):
+                failing_since = failing_since or time.monotonic()
+                waited = time.monotonic() - failing_since
+                is_outage = isinstance(failure, UnavailableError)
+                limit = self.outage_seconds if is_outage else RETRY_SECONDS
+                # The first attempt may only have met a stale connection.
+                if not may_pass(error, failure) or (attempts > 1 and waited >= limit):
                     raise failure from error
-            time.sleep(random.uniform(0, min(0.02 * 2**attempts, 2)))
+                if is_outage and waited >= QUIET_SECONDS and not warned:
+                    warned = True
+                    cause = str(failure).partition(". ")[0]
+                    log.warning("%s. Trying again for up to %g s.", cause, limit)
+            time.sleep(random.uniform(0, 0.02 * 2 ** min(attempts, 6)))
 
     def _session(self, access: str) -> neo4j.Session:
         return self._driver.session(

@@ -25,7 +25,8 @@ def release(wanted: str) -> str:
 
 
 def cache_folder() -> Path:
-    return platformdirs.user_cache_path("graphrec") / "jars"
+    cache = os.environ.get("GRAPHREC_CACHE") or platformdirs.user_cache_path("graphrec")
+    return Path(cache).absolute() / "jars"
 
 
 def fetch(lock: Path, progress: Progress = SILENT) -> list[Path]:
@@ -58,7 +59,8 @@ def fetch(lock: Path, progress: Progress = SILENT) -> list[Path]:
             except OSError as error:
                 raise DatabaseError(
                     f"Cannot download {path} to {cache} ({error.strerror or type(error).__name__})."
-                    " Check the network and the disk, or set GRAPHREC_MAVEN_URL to a Maven mirror."
+                    " Check the network and the disk. GRAPHREC_MAVEN_URL names a Maven mirror, and "
+                    "GRAPHREC_CACHE another folder."
                 ) from error
             advance(1)
             return cache / path

@@ -14,6 +14,7 @@ import psutil
 from filelock import FileLock
 from neo4j.exceptions import DatabaseUnavailable
 
+from graphrec.db.client.failures import NoAnswerError
 from graphrec.db.client.login import Login
 from graphrec.db.client.runner import Runner
 from graphrec.db.local import jars, java
@@ -59,7 +60,7 @@ class LocalServer:
                 progress.note("Restarting the local Neo4j to serve Neo4j Browser.")
                 java.end(process)
                 process = None
-            if not (process and self._becomes_ready(process)):
+            if not (process and self._becomes_ready(process, is_new=self._never_ready.exists())):
                 self._launch(version, progress)
                 progress.note(
                     f"Started a local Neo4j {version} at {self._login().uri}. "
@@ -77,6 +78,18 @@ class LocalServer:
         browser_url = f"http://{LOOPBACK}:{http}/browser/" if http else None
         version = self._version.read_text()
         return ServerStatus(process.pid, version, self._login(), self._password, browser_url)
+
+    def check(self, process: psutil.Process) -> None:
+        """Raise `UnavailableError` unless the server that runs as `process` answers a query."""
+        server = f"The local Neo4j, process {process.pid},"
+        cure = "run `graphrec db stop`, and the next command starts it again."
+        if java.is_paused(process):
+            raise NoAnswerError(f"{server} is paused. Resume it, or {cure}")
+        try:
+            Runner.open(self._login(), outage_seconds=0).close()
+        except UnavailableError as error:
+            message = f"{server} does not answer. If it is not just starting or busy, {cure}"
+            raise type(error)(message) from error.__cause__
 
     def stop(self) -> bool:
         """Stop the server, and say whether it was running."""
@@ -99,6 +112,7 @@ class LocalServer:
         return own
 
     def _launch(self, version: str, progress: Progress) -> None:
+        java.program()  # without Java, there is no reason to download the jars
         class_path = self._class_path(version, progress)
         arguments = java_arguments(version, self.options)
         shown = [java.home_argument(self.folder), f"--config-dir={self._conf.parent}"]
@@ -114,7 +128,7 @@ class LocalServer:
                     self._initialise(class_path)
                 (self.folder / "run" / "neo4j.pid").unlink(missing_ok=True)
                 child = java.launch(self.folder, class_path, arguments, [*shown, "--console-mode"])
-                if self._becomes_ready(psutil.Process(child.pid)):
+                if self._becomes_ready(psutil.Process(child.pid), is_new=True):
                     return
                 if "Address already in use" not in self._log():  # taken since we chose it
                     break
@@ -141,19 +155,25 @@ class LocalServer:
         if java.launch(self.folder, class_path, ["-XX:TieredStopAtLevel=1", *command]).wait():
             raise self._start_failure()
 
-    def _becomes_ready(self, process: psutil.Process) -> bool:
-        """Wait until the server answers or has ended. One that never will answer is ended."""
+    def _becomes_ready(self, process: psutil.Process, *, is_new: bool) -> bool:
+        """Wait until the server answers or has ended.
+
+        One that never will answer is ended only if it `is_new`, so that nobody can be using it.
+        """
         deadline = time.monotonic() + START_SECONDS
         while java.is_alive(process):
             try:
-                Runner.open(self._login()).close()
+                self.check(process)
                 return True
             except UnavailableError as error:
                 # Once Neo4j is up, a database that has failed stays so. A busy server gets time.
                 if isinstance(error.__cause__, DatabaseUnavailable) and "Started." in self._log():
                     deadline = min(deadline, time.monotonic() + 10)
-                if time.monotonic() > deadline:
+                is_overdue = time.monotonic() > deadline
+                if is_new and is_overdue:
                     java.end(process)
+                elif not is_new and (is_overdue or isinstance(error, NoAnswerError)):
+                    raise
             time.sleep(0.1)
         return False
 
