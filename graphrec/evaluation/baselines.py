@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, csr_matrix
-from sparse_dot_topn import sp_matmul_topn
+from scipy.sparse import csr_array
 
 from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.kernels.dense import best_columns
-from graphrec.kernels.rows import Rows, strongest
+from graphrec.kernels.hops import spread
+from graphrec.kernels.rows import Rows, scratch, strongest
 from graphrec.runtime.parallel import side_by_side
 from graphrec.signals.network import inverse_power, scaled
 
@@ -19,6 +19,7 @@ Scorer: TypeAlias = Callable[[csr_array], Floats]
 
 _CELLS_PER_BLOCK = 2_000_000
 _LONGEST_HISTORY = 2000
+_ROWS_PER_BLOCK = 1024
 
 
 def once(counts: csr_array) -> csr_array:
@@ -57,10 +58,27 @@ class RP3beta:
             inverse_power(visitors, self.beta),
         )
         back = scaled(visited.T.tocsr(), inverse_power(visitors, self.alpha))
-        similar = csr_array(sp_matmul_topn(csr_matrix(back), csr_matrix(onward), self.neighbours))
+        similar = strongest_product(back, onward, self.neighbours)
         # Popularity, far too faint to reorder them, ranks the places that no walk reaches.
         tie_break = (visitors * 1e-20).astype(np.float32)
         return lambda histories: (once(histories) @ similar).toarray() + tie_break
+
+
+def strongest_product(left: csr_array, right: csr_array, limit: int) -> csr_array:
+    """Each row's `limit` largest cells of `left @ right`, which is never held whole."""
+    front, hop, width = Rows.of(left), Rows.of(right), right.shape[1]
+    no_loops, any_column = np.zeros(0, np.float32), np.zeros(0, np.bool_)
+
+    def multiply(start: int) -> Rows:
+        rows = np.arange(start, min(start + _ROWS_PER_BLOCK, front.height))
+        skip_none = np.full(len(rows), -1)
+        return spread(
+            front.take(rows), hop, limit, skip_none, 1, no_loops, any_column, scratch(width)
+        )
+
+    return Rows.stacked(side_by_side(multiply, range(0, front.height, _ROWS_PER_BLOCK))).matrix(
+        width
+    )
 
 
 def top_lists(

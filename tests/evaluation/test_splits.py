@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from graphrec.data.building import build_snapshot
 from graphrec.errors import InputError
-from graphrec.evaluation.baselines import RP3beta
+from graphrec.evaluation.baselines import RP3beta, strongest_product
 from graphrec.evaluation.splits import Split
 from graphrec.evaluation.tasks import NextVisits
 
@@ -79,3 +79,12 @@ def test_rp3beta_is_the_damped_walk_of_three_steps():
     out, back = (visited.T / visited.sum(axis=0)[:, None]), visited / visited.sum(axis=1)[:, None]
     expected = visited @ out**0.6 @ back**0.6 / visited.sum(axis=0) ** 0.3
     assert RP3beta(0.6, 0.3)(counts)(counts) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_product_keeps_each_rows_largest_cells_across_blocks():
+    rng = np.random.default_rng(0)
+    left, right = (rng.random(it) * (rng.random(it) < 0.2) for it in [(2500, 20), (20, 30)])
+    whole = left @ right
+    expected = np.where(whole >= np.sort(whole)[:, [-5]], whole, 0)
+    found = strongest_product(csr_array(left), csr_array(right), 5)
+    np.testing.assert_allclose(found.toarray(), expected, rtol=1e-5)
