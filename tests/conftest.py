@@ -12,17 +12,16 @@ from graphrec.db.client.cypher import quote
 from graphrec.db.client.login import Login
 from graphrec.db.client.runner import Runner
 from graphrec.db.local import jars
-from graphrec.db.local.options import ServerOptions
+from graphrec.db.local.options import ServerOptions, configuration
 from graphrec.db.local.server import LocalServer
 from graphrec.db.mapping.schema import Schema
 from graphrec.graph import Graph
 
 # As on a small Aura instance: everything that graphrec does must fit.
-TRANSACTION_CAP = "256m"
 SMALL_SERVER = ServerOptions(
     heap="768m",
     page_cache="128m",
-    settings={"db.memory.transaction.max": TRANSACTION_CAP},
+    settings={"db.memory.transaction.max": "256m"},
     java_options=["-XX:TieredStopAtLevel=1"],  # best for a short life
 )
 
@@ -107,11 +106,18 @@ def docker_answers():
         return False
     if not (os.environ.get("DOCKER_HOST") or Path("/var/run/docker.sock").exists()):
         return False
-    import docker
+    from docker.errors import DockerException
+    from testcontainers.core.config import ConnectionMode
+    from testcontainers.core.docker_client import DockerClient
 
     try:
-        return docker.from_env(timeout=5).ping()
-    except (docker.errors.DockerException, OSError):
+        engine = DockerClient(timeout=5)
+        # The port is bound to the engine's loopback, which must therefore be ours.
+        is_direct = (
+            engine.client.ping() and engine.get_connection_mode() == ConnectionMode.docker_host
+        )
+        return is_direct and engine.host() in ("localhost", "127.0.0.1")
+    except (DockerException, OSError):
         return False
 
 
@@ -122,12 +128,10 @@ def container():
     version = jars.release(os.environ.get("GRAPHREC_NEO4J_VERSION", jars.RELEASES[0]))
     password = secrets.token_hex(16)
     neo4j = Neo4jContainer(f"neo4j:{version}-community", username="neo4j", password=password)
-    neo4j.with_bind_ports(7687, ("127.0.0.1", None))
-    neo4j.with_env("NEO4J_dbms_usage__report_enabled", "false")
-    neo4j.with_env("NEO4J_db_memory_transaction_max", TRANSACTION_CAP)
-    if not version.startswith("5."):
-        neo4j.with_env("NEO4J_dbms_fleet__manager_enabled", "false")
-        neo4j.with_env("NEO4J_server_fleet__discovery_enabled", "false")
-        neo4j.with_env("NEO4J_db_query_default__language", "CYPHER_25")
+    neo4j.ports["7687"] = ("127.0.0.1", None)  # `with_bind_ports` cannot name an address
+    for line in configuration(version, SMALL_SERVER, 7687, None).splitlines():
+        key, _, value = line.partition("=")
+        if not key.endswith(("_address", ".http.enabled")):  # testcontainers waits for HTTP
+            neo4j.with_env("NEO4J_" + key.replace("_", "__").replace(".", "_"), value)
     with neo4j:
         yield Login(neo4j.get_connection_url(), "neo4j", password, "neo4j")
