@@ -1,4 +1,4 @@
-"""LBCNN beside the paper's baselines on three data sets, with both presets.
+"""LBCNN beside the paper's baselines on three data sets, with each preset.
 
     python -m benchmarks.forecast DATA_FOLDER --out FOLDER
 
@@ -17,22 +17,23 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import gmean
 
-from benchmarks.forecast_sets import SETS, periods, read_history
+from benchmarks.forecast_sets import SETS, periods, read_index
 from graphrec.forecast.baselines import RULES
 from graphrec.forecast.comparison import LBCNN, Outcome, report, resampled_scores, trial
-from graphrec.forecast.settings import PRESETS
+from graphrec.forecast.settings import PRESETS, settings_of
 
+VARIANTS = PRESETS | {"paper+": settings_of("paper", meta_paths=True, location=True)}
 SLOWEST_FIRST = ("random forest", LBCNN, "SVM", "GBDT", "LR", RULES)
 
 
 def run(data, out, model, name, preset, seed):
     file = out / f"{name} {preset} {model} {seed}.json"
     if not file.exists():
-        history = read_history(data, name)
+        index = read_index(data, name)
         outcomes = [
             asdict(replace(outcome, model=f"{outcome.model} ({preset})"))
-            for days in periods(history, name)
-            for outcome in trial(history, days, PRESETS[preset], seed, [model])
+            for days in periods(index, name)
+            for outcome in trial(index, days, VARIANTS[preset], seed, [model])
         ]
         draft = file.with_suffix(".part")
         draft.write_text(json.dumps(outcomes, default=np.ndarray.tolist))
@@ -66,7 +67,7 @@ def print_table(name, outcomes):
 def print_ratios(outcomes_of):
     """The default's F1 over the best baseline's, with a paired bootstrap interval."""
     scores = {name: resampled_scores(outcomes) for name, outcomes in outcomes_of.items()}
-    for preset in PRESETS:
+    for preset in VARIANTS:
         print(f"\nThe default over the best baseline on the {preset} preset's features")
         ratios = {}
         for name, of_model in scores.items():
@@ -89,7 +90,7 @@ def main():
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     os.environ.update(GRAPHREC_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    jobs = list(product(SLOWEST_FIRST, options.sets[::-1], PRESETS, range(options.seeds)))
+    jobs = list(product(SLOWEST_FIRST, options.sets[::-1], VARIANTS, range(options.seeds)))
     outcomes_of = {name: [] for name in options.sets}
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         futures = [pool.submit(run, options.data, options.out, *job) for job in jobs]

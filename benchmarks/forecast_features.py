@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.forecast_pandas import pandas_features
-from graphrec.forecast.eve import Eve
 from graphrec.forecast.features import BLOCK, feature_blocks
-from graphrec.forecast.history import History
+from graphrec.forecast.index import AsOfView, EventIndex
 from graphrec.forecast.log import EventLog
 from graphrec.forecast.settings import PRESETS
 from graphrec.forecast.windows import window_features
@@ -53,12 +52,12 @@ def generate(size, seed=0):
 def at_scale(size):
     events, items = generate(size)
     start = time.perf_counter()
-    history = History(EventLog.of_events(events, items))
-    eve = Eve(history, FIRST_DAY + SPAN_DAYS, PRESETS["default"])
+    index = EventIndex(EventLog.of_events(events, items))
+    view = AsOfView(index, FIRST_DAY + SPAN_DAYS, PRESETS["default"])
     numbers = sum(
-        part.planes.size + part.steady.size for part in feature_blocks(eve, eve.candidates)
+        part.planes.size + part.steady.size for part in feature_blocks(view, view.candidates)
     )
-    seconds, pairs = time.perf_counter() - start, len(eve.candidates)
+    seconds, pairs = time.perf_counter() - start, len(view.candidates)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(
         f"{size:,} events: {numbers // pairs} features for each of {pairs:,} pairs in "
@@ -70,19 +69,19 @@ def beside_pandas(size):
     events, items = generate(size)
     settings = PRESETS["paper"].model_copy(update={"crawler_views": size})  # pandas has no filter
     start = time.perf_counter()
-    history = History(EventLog.of_events(events, items))
+    index = EventIndex(EventLog.of_events(events, items))
     ours, theirs = time.perf_counter() - start, 0
     for day in range(FIRST_DAY + SPAN_DAYS - COMPARED_DAYS, FIRST_DAY + SPAN_DAYS):
         start = time.perf_counter()
-        eve = Eve(history, day, settings)
-        pairs = eve.candidates
+        view = AsOfView(index, day, settings)
+        pairs = view.candidates
         blocks = [
-            window_features(eve, pairs[at : at + BLOCK]) for at in range(0, len(pairs), BLOCK)
+            window_features(view, pairs[at : at + BLOCK]) for at in range(0, len(pairs), BLOCK)
         ]
         ours += time.perf_counter() - start
         named = {
-            "user": history.log.users.values[history.pair_user[pairs]],
-            "item": history.log.items.values[history.pair_item[pairs]],
+            "user": index.log.users.values[index.pair_user[pairs]],
+            "item": index.log.items.values[index.pair_item[pairs]],
         }
         named = pd.DataFrame(named).astype(events.dtypes[["user", "item"]])
         start = time.perf_counter()
@@ -98,7 +97,9 @@ def main():
     parser.add_argument("--events", type=int, default=10_000_000)
     parser.add_argument("--pandas-events", type=int, default=1_000_000)
     options = parser.parse_args()
-    warm = Eve(History(EventLog.of_events(*generate(3000))), FIRST_DAY + 9, PRESETS["default"])
+    warm = AsOfView(
+        EventIndex(EventLog.of_events(*generate(3000))), FIRST_DAY + 9, PRESETS["default"]
+    )
     list(feature_blocks(warm, warm.candidates))  # compiles the kernels
     at_scale(options.events)
     ours, theirs = beside_pandas(options.pandas_events)

@@ -11,8 +11,8 @@ def pandas_features(events, pairs, day, windows):
     return {name: np.stack([each[name] for each in per_window], axis=2) for name in per_window[0]}
 
 
-def _one_window(events, pairs, cut, hours):
-    inside = events[(events["hour"] < cut) & (events["hour"] >= cut - hours)]
+def _one_window(events, pairs, cutoff, hours):
+    inside = events[(events["hour"] < cutoff) & (events["hour"] >= cutoff - hours)]
     inside = inside.assign(day=inside["hour"] // 24)
 
     def counted(keys, other):

@@ -8,22 +8,22 @@ import pandas as pd
 from graphrec.data.building import build_snapshot
 from graphrec.data.clock import TimeKind
 from graphrec.db.read.events import LAST_HOUR
-from graphrec.forecast.history import History
+from graphrec.forecast.index import EventIndex
 from graphrec.forecast.log import EventLog
 
 # The last days that are tested, and how often the models are trained anew during them.
 SETS = {"taobao": (3, 3), "tmall": (30, 1), "foursquare-nyc-dense": (30, 1)}
 
 
-def read_history(folder, name):
+def read_index(folder, name):
     folder = Path(folder) / name
     is_shop = (folder / "events.csv.gz").exists()
-    return History(_shopping(folder) if is_shop else _visits(folder))
+    return EventIndex(_shopping(folder) if is_shop else _visits(folder))
 
 
-def periods(history, name):
+def periods(index, name):
     days, fits = SETS[name]
-    return [period.tolist() for period in np.array_split(history.days_before()[-days:], fits)]
+    return [period.tolist() for period in np.array_split(index.days_before()[-days:], fits)]
 
 
 def _shopping(folder):

@@ -1,8 +1,7 @@
 """`graphrec forecast`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,11 +11,6 @@ from graphrec.errors import InputError
 from graphrec.runtime.limits import MAX_K
 
 commands = typer.Typer()
-
-
-class Preset(StrEnum):
-    DEFAULT = "default"
-    PAPER = "paper"
 
 
 @commands.command()
@@ -31,7 +25,9 @@ def forecast(
         int | None,
         typer.Option("-k", min=1, max=MAX_K, help="Pairs in all.  [default: best on validation]"),
     ] = None,
-    preset: Annotated[Preset, typer.Option(help="Our settings, or the paper's.")] = Preset.DEFAULT,
+    preset: Annotated[
+        Literal["default", "paper"], typer.Option(help="Our settings, or the paper's.")
+    ] = "default",
     seed: Annotated[int, typer.Option(min=0, help="The seed of sampling and training.")] = 0,
     visits: Annotated[
         bool, typer.Option("--visits", help="Use the check-ins even beside events.")
@@ -52,6 +48,9 @@ def forecast(
     seeds: Annotated[
         int | None, typer.Option(min=1, help="With --compare: runs to average.")
     ] = None,
+    device: Annotated[
+        Literal["auto", "cpu"], typer.Option(help="auto takes a CUDA GPU if any.")
+    ] = "auto",
     format: FormatOption = Format.TABLE,
     env_file: EnvFileOption = None,
     mapping: MappingOption = None,
@@ -67,7 +66,14 @@ def forecast(
     with open_graph(env_file, mapping) as graph:
         if compare:
             rows = api.compare(
-                graph, day, days=days, seeds=seeds or 1, preset=preset, seed=seed, visits=visits
+                graph,
+                day,
+                days=days,
+                seeds=seeds or 1,
+                preset=preset,
+                seed=seed,
+                visits=visits,
+                device=device,
             )
         else:
             rows = api.forecast(
@@ -80,5 +86,6 @@ def forecast(
                 reuse=reuse,
                 model_file=model_file,
                 publish=publish,
+                device=device,
             )
     print_rows(rows, format)

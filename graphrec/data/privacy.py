@@ -31,7 +31,7 @@ from scipy.sparse import csr_array
 from graphrec.data.categories import short_name, under
 from graphrec.data.relations import CATEGORY, IN_CATEGORY, SUBCATEGORY
 from graphrec.data.snapshot import Snapshot
-from graphrec.data.vocabulary import Kind, Vocabulary, built_in
+from graphrec.data.vocabulary import Vocabulary, WordClass, built_in
 from graphrec.kernels.arrays import Bools
 
 CROWD = 3
@@ -78,7 +78,7 @@ class Privacy:
         names = snapshot.nodes[CATEGORY].values.tolist()
         kinds = np.array([built_in().kinds(name) for name in names], np.int64)
 
-        def marked(kind: Kind, own: Sequence[str] | None = None) -> Bools:
+        def marked(kind: WordClass, own: Sequence[str] | None = None) -> Bools:
             if own is None:
                 return _below(snapshot, (kinds & kind.value) != 0)
             vocabulary = Vocabulary({kind: own})
@@ -90,22 +90,22 @@ class Privacy:
         unrecognised = words is None and _most(~known, located & named)
         # Without coordinates the items may be films or products, and `Home` or `Travel` a genre.
         has_genres = (
-            not located.any() and 4 * under(snapshot, marked(Kind.GENRE)).sum() > named.sum()
+            not located.any() and 4 * under(snapshot, marked(WordClass.GENRE)).sum() > named.sum()
         )
         are_places = bool(located.any()) or (_most(known, named) and not has_genres)
 
         own = [getattr(words, it, None) for it in ("homes", "sensitive", "everyday")]
-        home_categories = marked(Kind.HOME, () if has_genres and own[0] is None else own[0])
-        sensitive_categories = home_categories | marked(Kind.SENSITIVE, own[1])
+        home_categories = marked(WordClass.HOME, () if has_genres and own[0] is None else own[0])
+        sensitive_categories = home_categories | marked(WordClass.SENSITIVE, own[1])
         labelled = under(snapshot, home_categories)
         home = labelled | (located & homes_by_pattern(snapshot))
         sensitive = home | under(snapshot, sensitive_categories)
 
-        everyday_categories = marked(Kind.EVERYDAY, own[2])
+        everyday_categories = marked(WordClass.EVERYDAY, own[2])
         everyday = under(snapshot, everyday_categories)
         is_off = False
         if own[2] is None:
-            outings = marked(Kind.OUTING)
+            outings = marked(WordClass.OUTING)
             everyday &= ~under(snapshot, outings) & are_places
             is_off = _most(everyday & ~sensitive, np.ones_like(everyday))
             everyday_categories &= ~outings & (are_places and not is_off)

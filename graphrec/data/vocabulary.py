@@ -20,7 +20,7 @@ _ARABIC_ARTICLE = re.compile("(?<!\\S)\u0648?\u0627\u0644")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
 
 
-class Kind(IntFlag):
+class WordClass(IntFlag):
     ORDINARY = 1
     EVERYDAY = 2
     SENSITIVE = 4
@@ -34,7 +34,7 @@ class Kind(IntFlag):
 class Vocabulary:
     """Terms and their kinds. The head of vocabulary.toml explains how a term is written."""
 
-    def __init__(self, terms: Mapping[Kind, Iterable[str]]) -> None:
+    def __init__(self, terms: Mapping[WordClass, Iterable[str]]) -> None:
         # By spelling. A space stands for the edge of a word, and two for the edge of the name.
         self._kinds: dict[str, int] = defaultdict(int)
         for kind, own in terms.items():
@@ -44,7 +44,7 @@ class Vocabulary:
         self._stems = {it[:end] for it in self._kinds for end in range(1, len(it) + 1)}
 
     def kinds(self, category: str) -> int:
-        """The `Kind`s that a full name such as `Food > Café` has at any level, or 0."""
+        """The `WordClass`s that a full name such as `Food > Café` has at any level, or 0."""
         found = 0
         for name in category.split(SUBCATEGORY_MARK):
             for kind in self._matches(name) or self._matches(_CAMEL_CASE.sub(" ", name)):
@@ -68,10 +68,10 @@ class Vocabulary:
 @cache
 def built_in() -> Vocabulary:
     languages = tomllib.loads((files(__package__) / "vocabulary.toml").read_text("utf-8"))
-    terms: dict[Kind, list[str]] = defaultdict(list)
+    terms: dict[WordClass, list[str]] = defaultdict(list)
     for language in languages.values():
         for name, text in language.items():
-            terms[Kind[name.upper()]] += text.split(",")
+            terms[WordClass[name.upper()]] += text.split(",")
     return Vocabulary(terms)
 
 

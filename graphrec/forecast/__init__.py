@@ -1,7 +1,6 @@
 """Who buys, or comes back, tomorrow. PyTorch is imported only once a model is trained or used."""
 
-from graphrec.forecast.api import compare, forecast
-from graphrec.forecast.extra import require_cnn
-from graphrec.forecast.settings import PRESETS, Settings
+from graphrec.forecast.api import compare, forecast, require_cnn
+from graphrec.forecast.settings import PRESETS, ForecastSettings
 
-__all__ = ["PRESETS", "Settings", "compare", "forecast", "require_cnn"]
+__all__ = ["PRESETS", "ForecastSettings", "compare", "forecast", "require_cnn"]

@@ -8,12 +8,12 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from graphrec.forecast.eve import Eve
+from graphrec.forecast.index import AsOfView
 from graphrec.forecast.log import HOURS
 from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.runtime.parallel import thread_count
 
-Scorer: TypeAlias = Callable[[Floats], Floats]
+DecisionFunction: TypeAlias = Callable[[Floats], Floats]
 
 RULES = "rules"
 _SVM_EXAMPLES = 20_000
@@ -23,12 +23,14 @@ _GBDT_NEGATIVES = 10
 _GAMMA = 0.005
 
 
-def logistic_regression(rows: Floats, bought: Bools, seed: int) -> Scorer:
-    scorer: Scorer = LogisticRegression(C=0.1, max_iter=1000).fit(rows, bought).decision_function
+def logistic_regression(rows: Floats, bought: Bools, seed: int) -> DecisionFunction:
+    scorer: DecisionFunction = (
+        LogisticRegression(C=0.1, max_iter=1000).fit(rows, bought).decision_function
+    )
     return scorer
 
 
-def support_vectors(rows: Floats, bought: Bools, seed: int) -> Scorer:
+def support_vectors(rows: Floats, bought: Bools, seed: int) -> DecisionFunction:
     kept = _thinned(bought, _SVM_EXAMPLES, seed)
     machine = SVC(kernel="rbf", gamma=_GAMMA, cache_size=500).fit(rows[kept], bought[kept])
     vectors = machine.support_vectors_.astype(np.float32)
@@ -43,7 +45,7 @@ def support_vectors(rows: Floats, bought: Bools, seed: int) -> Scorer:
     )
 
 
-def random_forest(rows: Floats, bought: Bools, seed: int) -> Scorer:
+def random_forest(rows: Floats, bought: Bools, seed: int) -> DecisionFunction:
     forest = RandomForestClassifier(
         200, criterion="entropy", max_features=0.5, random_state=seed, n_jobs=thread_count()
     )
@@ -51,12 +53,12 @@ def random_forest(rows: Floats, bought: Bools, seed: int) -> Scorer:
     return lambda rows: np.asarray(forest.predict_proba(rows)[:, 1])
 
 
-def boosted_trees(rows: Floats, bought: Bools, seed: int) -> Scorer:
+def boosted_trees(rows: Floats, bought: Bools, seed: int) -> DecisionFunction:
     trees = GradientBoostingClassifier(
         n_estimators=100, learning_rate=0.1, max_depth=3, random_state=seed
     )
     kept = _thinned(bought, (1 + _GBDT_NEGATIVES) * int(bought.sum()), seed)
-    scorer: Scorer = trees.fit(rows[kept], bought[kept]).decision_function
+    scorer: DecisionFunction = trees.fit(rows[kept], bought[kept]).decision_function
     return scorer
 
 
@@ -75,11 +77,11 @@ CLASSIFIERS = {
 }
 
 
-def rule_lists(eve: Eve, pairs: Ints) -> dict[str, Bools]:
+def rule_lists(view: AsOfView, pairs: Ints) -> dict[str, Bools]:
     """The pairs that each rule names. Without carts, the second becomes "visited yesterday"."""
-    log, last = eve.history.log, eve.last_hours(pairs)
-    yesterday = last >= eve.cut - HOURS
-    named = {"last 8 hours": last.max(axis=1) >= eve.cut - 8}
+    log, last = view.index.log, view.last_hours(pairs)
+    yesterday = last >= view.cutoff - HOURS
+    named = {"last 8 hours": last.max(axis=1) >= view.cutoff - 8}
     if "cart" not in log.behaviors:
         return named | {"visited yesterday": yesterday[:, log.goal]}
     carted = yesterday[:, log.behaviors.index("cart")]

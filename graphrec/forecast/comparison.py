@@ -9,21 +9,20 @@ import numpy as np
 import pandas as pd
 
 from graphrec.forecast.baselines import CLASSIFIERS, RULES, rule_lists
-from graphrec.forecast.cutoff import best_count
-from graphrec.forecast.eve import Eve
-from graphrec.forecast.examples import Lessons, lessons_before
-from graphrec.forecast.features import Features, feature_blocks
+from graphrec.forecast.examples import ExampleSplit, best_count, examples_before
+from graphrec.forecast.features import PairFeatures, feature_blocks
 from graphrec.forecast.forecaster import Forecaster
-from graphrec.forecast.history import History
-from graphrec.forecast.settings import Settings
+from graphrec.forecast.index import AsOfView, EventIndex
+from graphrec.forecast.settings import ForecastSettings
 from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.models.lbcnn_settings import Device
 from graphrec.runtime.progress import SILENT, Progress
 
 LBCNN = "LBCNN"
 MODELS = (LBCNN, *CLASSIFIERS, RULES)
 _RESAMPLES = 1000
 
-_Fitted: TypeAlias = tuple[Callable[[Features], Floats], int]
+_Fitted: TypeAlias = tuple[Callable[[PairFeatures], Floats], int]
 """A function that scores features, and how many pairs to list."""
 
 
@@ -42,63 +41,70 @@ class Outcome:
 
 
 def trial(
-    history: History,
+    index: EventIndex,
     days: Sequence[int],
-    settings: Settings,
+    settings: ForecastSettings,
     seed: int,
     models: Sequence[str] = MODELS,
     progress: Progress = SILENT,
+    device: Device = "auto",
 ) -> list[Outcome]:
     """Train on what precedes the first day, then forecast each day from what precedes it."""
-    fitted = _fit_all(history, days[0], settings, seed, models, progress)
+    fitted = _fit_all(index, days[0], settings, seed, models, progress, device)
     outcomes = []
     with progress.task("Forecasting", len(days)) as advance:
         for day in days:
-            eve = Eve(history, day, settings)
-            pairs = eve.candidates[history.listable(eve.candidates)]
+            view = AsOfView(index, day, settings)
+            pairs = view.candidates[index.listable(view.candidates)]
             scores: dict[str, list[Floats]] = {model: [np.zeros(0)] for model in fitted}
-            for block in feature_blocks(eve, pairs) if fitted else ():
+            for block in feature_blocks(view, pairs) if fitted else ():
                 for model, (score, _) in fitted.items():
                     scores[model].append(score(block))
             lists = {model: (np.concatenate(scores[model]), fitted[model][1]) for model in fitted}
             if RULES in models:
-                lists |= {name: (on * 1.0, on.sum()) for name, on in rule_lists(eve, pairs).items()}
-            outcomes += [_judge(model, seed, eve, pairs, *lists[model]) for model in lists]
+                lists |= {
+                    name: (on * 1.0, on.sum()) for name, on in rule_lists(view, pairs).items()
+                }
+            outcomes += [_judge(model, seed, view, pairs, *lists[model]) for model in lists]
             advance(1)
     return outcomes
 
 
 def _fit_all(
-    history: History,
+    index: EventIndex,
     day: int,
-    settings: Settings,
+    settings: ForecastSettings,
     seed: int,
     models: Sequence[str],
     progress: Progress,
+    device: Device,
 ) -> dict[str, _Fitted]:
     fitted: dict[str, _Fitted] = {}
     if LBCNN in models:
-        cnn = Forecaster.fit(lessons_before(history, day, settings, seed, progress), seed, progress)
+        split = examples_before(index, day, settings, seed, progress)
+        cnn = Forecaster.fit(split, seed, progress, device)
         fitted[LBCNN] = lambda features: cnn.log_odds(cnn.scaling(features)), cnn.count
     if classifiers := [model for model in models if model in CLASSIFIERS]:
         # They take no account of uneven sampling, and it harmed them on validation days.
         evenly = settings.model_copy(update={"favor_recent": False})
-        lessons = lessons_before(history, day, evenly, seed, progress)
+        split = examples_before(index, day, evenly, seed, progress)
         for model in classifiers:
             with progress.task(f"Training {model}"):
-                fitted[model] = _fit_classifier(model, lessons, seed)
+                fitted[model] = _fit_classifier(model, split, seed)
     return fitted
 
 
-def _fit_classifier(model: str, lessons: Lessons, seed: int) -> _Fitted:
-    score = CLASSIFIERS[model](lessons.training.features.flat(), lessons.training.bought, seed)
-    count = best_count(score(lessons.validation.features.flat()), lessons)
-    scaling = lessons.scaling
+def _fit_classifier(model: str, split: ExampleSplit, seed: int) -> _Fitted:
+    score = CLASSIFIERS[model](split.training.features.flat(), split.training.bought, seed)
+    count = best_count(score(split.validation.features.flat()), split)
+    scaling = split.scaling
     return lambda features: score(scaling(features).flat()), count
 
 
-def _judge(model: str, seed: int, eve: Eve, pairs: Ints, scores: Floats, count: int) -> Outcome:
-    answers, user = eve.history.answers(eve.day), eve.history.pair_user
+def _judge(
+    model: str, seed: int, view: AsOfView, pairs: Ints, scores: Floats, count: int
+) -> Outcome:
+    answers, user = view.index.answers(view.day), view.index.pair_user
     # Pairs are in the order of their users' ids, and ties must not favour some of them.
     shuffled = np.random.default_rng(seed).permutation(len(pairs))
     order = shuffled[np.argsort(-scores[shuffled], kind="stable")]

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from graphrec.forecast.eve import Eve
 from graphrec.forecast.habits import habit_features
+from graphrec.forecast.index import AsOfView
 from graphrec.forecast.latent import fit_factors
 from graphrec.forecast.location import location_features
 from graphrec.forecast.metapaths import like_minded, path_features
@@ -20,7 +20,7 @@ _CLIP = 5
 
 
 @dataclass(frozen=True)
-class Features:
+class PairFeatures:
     planes: Floats
     """Pairs by channels by windows."""
     steady: Floats
@@ -38,23 +38,26 @@ class Features:
         return np.hstack([self.planes.reshape(len(self.planes), -1), self.steady])
 
 
-def feature_blocks(eve: Eve, pairs: Ints) -> Iterator[Features]:
+def feature_blocks(view: AsOfView, pairs: Ints) -> Iterator[PairFeatures]:
     """The features of some of a day's candidates, given in rising order, a block at a time."""
-    factors, peers = fit_factors(eve), like_minded(eve)
-    history = eve.history
+    index, settings, factors = view.index, view.settings, fit_factors(view)
+    peers = like_minded(view) if settings.meta_paths else None
     for first in range(0, len(pairs), BLOCK):
         block = pairs[first : first + BLOCK]
-        planes = window_features(eve, block) | path_features(eve, peers, block)
-        steady = factors.features(history.pair_user[block], history.pair_item[block])
-        steady |= location_features(eve, block)
-        if eve.settings.habits:
-            steady |= habit_features(eve, block)
+        planes = window_features(view, block)
+        if peers is not None:
+            planes |= path_features(view, peers, block)
+        steady = factors.features(index.pair_user[block], index.pair_item[block])
+        if settings.location:
+            steady |= location_features(view, block)
+        if settings.habits:
+            steady |= habit_features(view, block)
         names = [
             f"{name}: {behavior}" if values.shape[1] > 1 else name
             for name, values in planes.items()
-            for behavior in history.log.behaviors[: values.shape[1]]
+            for behavior in index.log.behaviors[: values.shape[1]]
         ]
-        yield Features(
+        yield PairFeatures(
             np.concatenate(list(planes.values()), axis=1),
             np.stack(list(steady.values()), axis=1, dtype=np.float32),
             (*names, *steady),
@@ -62,7 +65,7 @@ def feature_blocks(eve: Eve, pairs: Ints) -> Iterator[Features]:
 
 
 @dataclass(frozen=True)
-class Scaling:
+class ChannelScaling:
     """Standardises each channel, and drops those that never varied in training."""
 
     channels: tuple[str, ...]
@@ -70,7 +73,7 @@ class Scaling:
     spread: Floats
 
     @classmethod
-    def of(cls, features: Features) -> Self:
+    def of(cls, features: PairFeatures) -> Self:
         columns = [*features.planes.swapaxes(0, 1), *features.steady.T]
         named = zip(features.channels, columns, strict=True)
         varied = {name: column for name, column in named if np.ptp(column, axis=0).any()}
@@ -80,7 +83,7 @@ class Scaling:
             np.array([column.std() for column in varied.values()], dtype=np.float32),
         )
 
-    def __call__(self, features: Features) -> Features:
+    def __call__(self, features: PairFeatures) -> PairFeatures:
         # By name, so that a saved model still finds its channels when later releases add others.
         kept = np.array([features.channels.index(name) for name in self.channels], dtype=int)
         in_planes = kept < features.planes.shape[1]
@@ -90,4 +93,4 @@ class Scaling:
         steady = features.steady.take(kept[~in_planes] - features.planes.shape[1], axis=1)
         steady = (steady - self.mean[~in_planes]) / self.spread[~in_planes]
         planes.clip(-_CLIP, _CLIP, out=planes)
-        return Features(planes, steady.clip(-_CLIP, _CLIP), self.channels)
+        return PairFeatures(planes, steady.clip(-_CLIP, _CLIP), self.channels)

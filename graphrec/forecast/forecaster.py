@@ -10,14 +10,13 @@ import pandas as pd
 from scipy.special import expit
 
 from graphrec.errors import ModelError
-from graphrec.forecast.cutoff import best_count
-from graphrec.forecast.eve import Eve
-from graphrec.forecast.examples import Examples, Lessons
-from graphrec.forecast.features import Features, Scaling, feature_blocks
-from graphrec.forecast.history import History
+from graphrec.forecast.examples import ExampleSplit, PairExamples, best_count
+from graphrec.forecast.features import ChannelScaling, PairFeatures, feature_blocks
+from graphrec.forecast.index import AsOfView, EventIndex
 from graphrec.forecast.log import date_text
-from graphrec.forecast.settings import Settings
+from graphrec.forecast.settings import ForecastSettings
 from graphrec.kernels.arrays import Floats
+from graphrec.models.lbcnn_settings import Device
 from graphrec.runtime.parallel import side_by_side
 from graphrec.runtime.progress import SILENT, Progress
 from graphrec.store import archive
@@ -28,56 +27,63 @@ if TYPE_CHECKING:
 KIND, VERSION = "forecaster", 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Forecaster:
-    settings: Settings
+    settings: ForecastSettings
     behaviors: tuple[str, ...]
     trained_before: int
     """The first day that it did not see."""
-    scaling: Scaling
+    scaling: ChannelScaling
     networks: list["Weights"]
     count: int
     """How many pairs a day's forecast lists."""
+    device: Device = "auto"
+    """Where it runs, which is not saved."""
+
+    def __repr__(self) -> str:
+        return f"<Forecaster {self.id}, trained before {date_text(self.trained_before)}>"
 
     @classmethod
-    def fit(cls, lessons: Lessons, seed: int, progress: Progress = SILENT) -> Self:
+    def fit(
+        cls, split: ExampleSplit, seed: int, progress: Progress = SILENT, device: Device = "auto"
+    ) -> Self:
         from graphrec.models import lbcnn
 
-        settings = lessons.settings
-        training, validation = _dataset(lessons.training), _dataset(lessons.validation)
+        settings = split.settings
+        training, validation = _dataset(split.training), _dataset(split.validation)
         seeds = np.random.SeedSequence(seed).generate_state(settings.networks).tolist()
-        title = f"Training on the {'CPU' if lbcnn.best_device().type == 'cpu' else 'GPU'}"
+        title = f"Training on the {'CPU' if lbcnn.chosen_device(device).type == 'cpu' else 'GPU'}"
         with progress.task(title, len(seeds) * settings.epochs) as advance, lbcnn.one_thread_each():
             networks = side_by_side(
-                lambda seed: lbcnn.fit(training, validation, settings, seed, advance), seeds
+                lambda seed: lbcnn.fit(training, validation, settings, seed, advance, device), seeds
             )
-        model = cls(settings, lessons.behaviors, lessons.day, lessons.scaling, networks, count=0)
-        scores = model.log_odds(lessons.validation.features)
-        return replace(model, count=best_count(scores, lessons))
+        model = cls(settings, split.behaviors, split.day, split.scaling, networks, 0, device)
+        scores = model.log_odds(split.validation.features)
+        return replace(model, count=best_count(scores, split))
 
-    def log_odds(self, scaled: Features) -> Floats:
+    def log_odds(self, scaled: PairFeatures) -> Floats:
         from graphrec.models import lbcnn
 
         def of_network(weights: "Weights") -> Floats:
-            return lbcnn.log_odds(weights, scaled.planes, scaled.steady, self.settings)
+            return lbcnn.log_odds(weights, scaled.planes, scaled.steady, self.settings, self.device)
 
         with lbcnn.one_thread_each():
             return np.asarray(np.mean(side_by_side(of_network, self.networks), axis=0))
 
     def predict(
-        self, history: History, day: int, k: int | None = None, progress: Progress = SILENT
+        self, index: EventIndex, day: int, k: int | None = None, progress: Progress = SILENT
     ) -> pd.DataFrame:
         """The day's likeliest pairs as `user, item, probability`. Ties go by id."""
-        self._check_fits(history, day)
-        eve, log = Eve(history, day, self.settings), history.log
-        pairs = eve.candidates[history.listable(eve.candidates)]
+        self._check_fits(index, day)
+        view, log = AsOfView(index, day, self.settings), index.log
+        pairs = view.candidates[index.listable(view.candidates)]
         scores: list[Floats] = [np.zeros(0)]
         with progress.task("Scoring", len(pairs)) as advance:
-            for block in feature_blocks(eve, pairs):
+            for block in feature_blocks(view, pairs):
                 scores.append(self.log_odds(self.scaling(block)))
                 advance(len(block.planes))
         odds = np.concatenate(scores)
-        user, item = history.pair_user[pairs], history.pair_item[pairs]
+        user, item = index.pair_user[pairs], index.pair_item[pairs]
         best = np.lexsort((item, user, -odds))[: k or self.count]
         return pd.DataFrame(
             {
@@ -87,11 +93,11 @@ class Forecaster:
             }
         )
 
-    def _check_fits(self, history: History, day: int) -> None:
-        if history.log.behaviors != self.behaviors:
+    def _check_fits(self, index: EventIndex, day: int) -> None:
+        if index.log.behaviors != self.behaviors:
             raise ModelError(
                 f"The saved model forecasts a '{self.behaviors[-1]}', and this graph calls for a "
-                f"'{history.log.behaviors[-1]}'. Forecast without --reuse to train a new one."
+                f"'{index.log.behaviors[-1]}'. Forecast without --reuse to train a new one."
             )
         if day < self.trained_before:
             raise ModelError(
@@ -119,19 +125,21 @@ class Forecaster:
         archive.save(path, KIND, VERSION, metadata, arrays)
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
+    def load(cls, path: str | Path, device: Device = "auto") -> Self:
         metadata, arrays = archive.load(path, KIND, VERSION)
-        settings = Settings(**metadata["settings"])
-        scaling = Scaling(tuple(metadata["channels"]), arrays.pop("mean"), arrays.pop("spread"))
+        settings = ForecastSettings(**metadata["settings"])
+        scaling = ChannelScaling(
+            tuple(metadata["channels"]), arrays.pop("mean"), arrays.pop("spread")
+        )
         networks: list[Weights] = [{} for _ in range(settings.networks)]
         for full_name, array in arrays.items():
             number, name = full_name.split(".", 1)
             networks[int(number)][name] = array
         behaviors, day = tuple(metadata["behaviors"]), metadata["trained_before"]
-        return cls(settings, behaviors, day, scaling, networks, metadata["count"])
+        return cls(settings, behaviors, day, scaling, networks, metadata["count"], device)
 
 
-def _dataset(examples: Examples) -> "Dataset":
+def _dataset(examples: PairExamples) -> "Dataset":
     from graphrec.models.lbcnn import Dataset
 
     features = examples.features

@@ -3,8 +3,7 @@
 import numpy as np
 
 from graphrec.data.clock import DAY, is_weekend
-from graphrec.forecast.eve import Eve
-from graphrec.forecast.history import Timeline
+from graphrec.forecast.index import AsOfView, Timeline
 from graphrec.forecast.log import HOURS
 from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 
@@ -14,21 +13,21 @@ _DAYS_FOR_RHYTHM = 21
 """With less history, the day of the week would only tell the training days apart."""
 
 
-def habit_features(eve: Eve, pairs: Ints) -> dict[str, Floats]:
-    history = eve.history
+def habit_features(view: AsOfView, pairs: Ints) -> dict[str, Floats]:
+    index = view.index
     # A rank compares a pair with all the others of its user, asked for or not.
-    asked = np.zeros(len(history.log.users), dtype=bool)
-    asked[history.pair_user[pairs]] = True
-    rivals = eve.candidates[asked[history.pair_user[eve.candidates]]]
+    asked = np.zeros(len(index.log.users), dtype=bool)
+    asked[index.pair_user[pairs]] = True
+    rivals = view.candidates[asked[index.pair_user[view.candidates]]]
     rows = np.searchsorted(rivals, pairs)
-    last = eve.last_hours(rivals)
-    weights = _day_weights(eve)
-    activity = _weigh(eve, history.by_pair, rivals, weights)
-    features = _recency(eve, pairs, last[rows])
-    for name, group in (("user", history.pair_user), ("shelf", history.pair_shelf)):
-        standing = _standing(eve, group[rivals], last, activity)
+    last = view.last_hours(rivals)
+    weights = _day_weights(view)
+    activity = _weigh(view, index.by_pair, rivals, weights)
+    features = _recency(view, pairs, last[rows])
+    for name, group in (("user", index.pair_user), ("shelf", index.pair_shelf)):
+        standing = _standing(view, group[rivals], last, activity)
         features |= {f"{feature} in {name}": values[rows] for feature, values in standing.items()}
-    return features | _rhythm(eve, pairs, weights, activity[rows])
+    return features | _rhythm(view, pairs, weights, activity[rows])
 
 
 def _ago(hours: Ints) -> Floats:
@@ -36,32 +35,32 @@ def _ago(hours: Ints) -> Floats:
     return np.asarray(np.log1p(np.clip(hours, 0, _MEMORY_DAYS * HOURS)))
 
 
-def _recency(eve: Eve, pairs: Ints, last: Ints) -> dict[str, Floats]:
-    log, latest = eve.history.log, last.max(axis=1)
-    born = eve.history.pair_born[pairs]
+def _recency(view: AsOfView, pairs: Ints, last: Ints) -> dict[str, Floats]:
+    log, latest = view.index.log, last.max(axis=1)
+    born = view.index.pair_born[pairs]
     features = {
-        "hours since action": _ago(eve.cut - latest),
-        "hours since first action": _ago(eve.cut - born),
+        "hours since action": _ago(view.cutoff - latest),
+        "hours since first action": _ago(view.cutoff - born),
         "hours from first to last": _ago(latest - born),
     }
     for code, behavior in enumerate(log.behaviors):
-        features[f"hours since {behavior}"] = _ago(eve.cut - last[:, code])
+        features[f"hours since {behavior}"] = _ago(view.cutoff - last[:, code])
         if code != log.goal:
             features[f"{behavior} since goal"] = (last[:, code] > last[:, log.goal]) * 1.0
     return features
 
 
-def _standing(eve: Eve, group: Ints, last: Ints, activity: Floats) -> dict[str, Floats]:
+def _standing(view: AsOfView, group: Ints, last: Ints, activity: Floats) -> dict[str, Floats]:
     """How each pair compares with the others of its group."""
     _, firsts, of_pair = np.unique(group, return_index=True, return_inverse=True)
     starts = np.append(firsts, len(group))
     latest = last.max(axis=1)
     group_last = np.maximum.reduceat(last, firsts)[of_pair]
-    group_latest, group_goal = group_last.max(axis=1), group_last[:, eve.history.log.goal]
+    group_latest, group_goal = group_last.max(axis=1), group_last[:, view.index.log.goal]
     features = {
         "rank by recency": np.log1p(_outranked_by(starts, latest.astype(np.float64))),
-        "hours since action": _ago(eve.cut - group_latest),
-        "hours since goal": _ago(eve.cut - group_goal),
+        "hours since action": _ago(view.cutoff - group_latest),
+        "hours since goal": _ago(view.cutoff - group_goal),
         "hours behind the latest": _ago(group_latest - latest),
         "goal since action": (group_goal >= latest) * 1.0,
     }
@@ -73,12 +72,12 @@ def _standing(eve: Eve, group: Ints, last: Ints, activity: Floats) -> dict[str, 
     return features
 
 
-def _day_weights(eve: Eve) -> dict[str, Floats]:
-    """Ways to weigh the days before the cut, yesterday first."""
+def _day_weights(view: AsOfView) -> dict[str, Floats]:
+    """Ways to weigh the days before the cutoff, yesterday first."""
     age = np.arange(_MEMORY_DAYS)
     weights: dict[str, Floats] = {f"{days}-day": 0.5 ** (age / days) for days in _HALF_LIVES}
-    alike = is_weekend((eve.day - 1 - age) * DAY) == is_weekend(eve.day * DAY)
-    rhythm = _has_rhythm(eve)
+    alike = is_weekend((view.day - 1 - age) * DAY) == is_weekend(view.day * DAY)
+    rhythm = _has_rhythm(view)
     weights["same weekday"] = weights["64-day"] * (age % 7 == 6) * rhythm
     weights["recent like days"] = weights["16-day"] * alike * rhythm
     weights["like days"] = weights["64-day"] * alike * rhythm
@@ -86,36 +85,40 @@ def _day_weights(eve: Eve) -> dict[str, Floats]:
 
 
 def _rhythm(
-    eve: Eve, pairs: Ints, weights: dict[str, Floats], activity: Floats
+    view: AsOfView, pairs: Ints, weights: dict[str, Floats], activity: Floats
 ) -> dict[str, Floats]:
     """The days on which the pair was active: in all, and as a share of the user's active days."""
-    history = eve.history
-    users, of_user = np.unique(history.pair_user[pairs], return_inverse=True)
-    items, of_item = np.unique(history.pair_item[pairs], return_inverse=True)
-    user = _weigh(eve, history.by_user, users, weights, once_a_day=True)[of_user]
-    item = _weigh(eve, history.by_item, items, weights)[of_item]
+    index = view.index
+    users, of_user = np.unique(index.pair_user[pairs], return_inverse=True)
+    items, of_item = np.unique(index.pair_item[pairs], return_inverse=True)
+    user = _weigh(view, index.by_user, users, weights, once_a_day=True)[of_user]
+    item = _weigh(view, index.by_item, items, weights)[of_item]
     features = {}
     for column, (name, weight) in enumerate(weights.items()):
         features[f"pair {name} activity"] = np.log(activity[:, column] + 0.1)
         features[f"user {name} activity"] = np.log(user[:, column] + 0.1)
         features[f"pair {name} regularity"] = activity[:, column] / (user[:, column] + 0.5)
         features[f"item {name} activity"] = np.log(item[:, column] / (weight.sum() + 1) + 0.01)
-    weekend = _has_rhythm(eve) and is_weekend(eve.day * DAY)
+    weekend = _has_rhythm(view) and is_weekend(view.day * DAY)
     features["weekend"] = np.full(len(pairs), float(weekend))
     return features
 
 
-def _has_rhythm(eve: Eve) -> bool:
-    return len(eve.history.days_before(eve.day)) >= _DAYS_FOR_RHYTHM
+def _has_rhythm(view: AsOfView) -> bool:
+    return len(view.index.days_before(view.day)) >= _DAYS_FOR_RHYTHM
 
 
 def _weigh(
-    eve: Eve, line: Timeline, owners: Ints, weights: dict[str, Floats], once_a_day: bool = False
+    view: AsOfView,
+    line: Timeline,
+    owners: Ints,
+    weights: dict[str, Floats],
+    once_a_day: bool = False,
 ) -> Floats:
     """Owners by weightings: the sum of the weights of the days on which their pairs were active."""
     table = np.column_stack(list(weights.values()))
     columns = (line.starts, line.user, line.hour, line.opens_day)
-    return _sum_day_weights(*columns, owners, eve.crawlers, eve.day, table, once_a_day)
+    return _sum_day_weights(*columns, owners, view.crawlers, view.day, table, once_a_day)
 
 
 @kernel

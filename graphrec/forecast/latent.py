@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphrec.forecast.eve import Eve
+from graphrec.forecast.index import AsOfView
 from graphrec.kernels.arrays import Floats, Ints, kernel
 
 _EPOCHS = 5
@@ -13,7 +13,7 @@ _PENALTY = {"l1": 0.002, "l2": 0.02}
 
 
 @dataclass(frozen=True)
-class Factors:
+class LatentFactors:
     users: Floats
     items: Floats
 
@@ -27,9 +27,9 @@ class Factors:
         }
 
 
-def fit_factors(eve: Eve) -> Factors:
+def fit_factors(view: AsOfView) -> LatentFactors:
     """Learn 1 for each pair with an event, and 0 for as many sampled ones, by gradient descent."""
-    matrix, settings = eve.pair_matrix, eve.settings
+    matrix, settings = view.pair_matrix, view.settings
     user, item = matrix.tocoo().coords
     # Draw only for ids seen by now: one that first appears later must not shift the draws.
     random = np.random.default_rng(0)
@@ -44,7 +44,7 @@ def fit_factors(eve: Eve) -> Factors:
     for _ in range(_EPOCHS):
         negative = seen_items[random.integers(len(seen_items), size=len(user))]
         _descend(user, item, negative, factors[0], factors[1], penalty, l1)
-    return Factors(*factors)
+    return LatentFactors(*factors)
 
 
 @kernel

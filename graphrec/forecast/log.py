@@ -1,5 +1,6 @@
 """The event log: all that a forecast reads. Hours and days count from 1970, on the local clock."""
 
+import time
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,16 +9,47 @@ import pandas as pd
 from scipy import sparse
 
 from graphrec.data.clock import DAY, HOUR, to_clock
+from graphrec.data.derived import on_globe
 from graphrec.data.ids import Ids
 from graphrec.data.relations import FRIEND, IN_CATEGORY
 from graphrec.data.snapshot import NO_TIME, NO_VALUE, Snapshot
 from graphrec.db.read.events import LAST_HOUR
-from graphrec.forecast.positions import Coordinates, Geohashes
 from graphrec.inputs.tables import BEHAVIORS
-from graphrec.kernels.arrays import Bools, Ints
+from graphrec.kernels.arrays import Bools, Floats, Ints, Texts
 
 HOURS = DAY // HOUR
 VISIT = "visit"
+_GEOHASH_LENGTH = 12
+_FAR_KM = 100
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    lat: Floats
+    lon: Floats
+
+    def closeness(self, a: Ints, b: Ints) -> Floats:
+        """Falls with the log of the distance, to 0 at 100 km."""
+        gap = on_globe(self.lat[a], self.lon[a]) - on_globe(self.lat[b], self.lon[b])
+        km = np.linalg.norm(gap, axis=1)
+        return np.asarray(np.maximum(np.log(_FAR_KM / (km + 0.1)), 0))
+
+
+@dataclass(frozen=True)
+class Geohashes:
+    """They are never decoded: Tianchi's are scrambled, and only their prefixes mean anything."""
+
+    letters: Ints
+    """One row of code points for each geohash, padded with zeros."""
+
+    @classmethod
+    def of(cls, texts: Texts) -> Self:
+        return cls(texts.astype(f"U{_GEOHASH_LENGTH}").view(np.uint32).reshape(-1, _GEOHASH_LENGTH))
+
+    def closeness(self, a: Ints, b: Ints) -> Floats:
+        """The length of the shared prefix."""
+        same = (self.letters[a] == self.letters[b]) & (self.letters[a] != 0)
+        return np.asarray(np.logical_and.accumulate(same, axis=1).sum(axis=1), dtype=np.float32)
 
 
 def date_text(day: int) -> str:
@@ -66,11 +98,13 @@ class EventLog:
         return self.behaviors == (VISIT,)
 
     @classmethod
-    def of_events(cls, events: pd.DataFrame, items: pd.DataFrame) -> Self:
+    def of_events(cls, events: pd.DataFrame, items: pd.DataFrame, zone: str | None = None) -> Self:
         """From `user, item, behavior, hour, count, geohash` and `item, geohash, category, target`.
 
         An `opted_out` column in `events` marks users to leave out. Unknown text is empty.
+        Events that have not happened yet on the clock of `zone` are left out.
         """
+        events = events[_have_happened(events["hour"].to_numpy(), zone)]
         user, user_ids = _coded(events["user"])
         item, item_ids = _coded(events["item"])
         known = items.set_index("item").reindex(item_ids.values)
@@ -138,6 +172,14 @@ class EventLog:
             opted_out=snapshot.opted_out,
             friends=friends,
         )
+
+
+def _have_happened(hour: Ints, zone: str | None) -> Bools:
+    """With no zone, the clock is that of the zone furthest ahead."""
+    zones = np.array([zone or "Pacific/Kiritimati"], dtype=object)
+    now = to_clock(np.array([int(time.time())]), zones)[0] // HOUR
+    # An event with today's date and no time stands at today's last hour.
+    return np.asarray((hour <= now) | (hour == now // HOURS * HOURS + LAST_HOUR))
 
 
 def _coded(texts: pd.Series) -> tuple[Ints, Ids]:

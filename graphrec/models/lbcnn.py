@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from graphrec.errors import ModelError
 from graphrec.kernels.arrays import Floats
-from graphrec.models.lbcnn_settings import NetworkSettings
+from graphrec.models.lbcnn_settings import Device, NetworkSettings
 
 Weights: TypeAlias = dict[str, Floats]
 
@@ -37,7 +37,7 @@ class Dataset(NamedTuple):
     """The chance that a negative like this one was kept."""
 
 
-class Network(nn.Module):
+class ConvNet(nn.Module):
     """Gives each task's log-odds."""
 
     def __init__(self, channels: int, windows: int, steady: int, settings: NetworkSettings) -> None:
@@ -73,8 +73,9 @@ class Network(nn.Module):
         return log_odds
 
 
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+def chosen_device(wanted: Device) -> torch.device:
+    """Only a CUDA GPU is taken. Apple's aborts when several threads use it at once."""
+    return torch.device("cuda" if wanted == "auto" and torch.cuda.is_available() else "cpu")
 
 
 @contextmanager
@@ -94,11 +95,11 @@ def fit(
     settings: NetworkSettings,
     seed: int,
     advance: Callable[[int], None] = lambda epochs: None,
+    device: Device = "auto",
 ) -> Weights:
     """Train one network, and return its weights from the epoch with the least validation loss."""
-    device = best_device()
-    random = torch.Generator(device).manual_seed(seed)
-    tensors = [torch.as_tensor(array, device=device) for array in training]
+    random = torch.Generator(chosen_device(device)).manual_seed(seed)
+    tensors = [torch.as_tensor(array, device=random.device) for array in training]
     network = _fresh_network(training, settings, random)
     average = copy.deepcopy(network)
     method = torch.optim.Adadelta if settings.optimizer == "adadelta" else torch.optim.AdamW
@@ -128,18 +129,24 @@ def fit(
     return best
 
 
-def log_odds(weights: Weights, planes: Floats, steady: Floats, settings: NetworkSettings) -> Floats:
+def log_odds(
+    weights: Weights,
+    planes: Floats,
+    steady: Floats,
+    settings: NetworkSettings,
+    device: Device = "auto",
+) -> Floats:
     """The log-odds of a purchase, as they are without undersampling."""
-    network = Network(planes.shape[1], planes.shape[2], steady.shape[1], settings)
+    network = ConvNet(planes.shape[1], planes.shape[2], steady.shape[1], settings)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    return _score(network.to(best_device()), planes, steady)
+    return _score(network.to(chosen_device(device)), planes, steady)
 
 
 def _fresh_network(
     training: Dataset, settings: NetworkSettings, random: torch.Generator
-) -> Network:
+) -> ConvNet:
     _, channels, windows = training.planes.shape
-    network = Network(channels, windows, training.steady.shape[1], settings).to(random.device)
+    network = ConvNet(channels, windows, training.steady.shape[1], settings).to(random.device)
     positive = training.labels[:, 0] == 1
     with torch.no_grad():
         for weights in network.parameters():
@@ -165,7 +172,7 @@ def _loss(odds: Tensor, labels: Tensor, rate: Tensor, side_tasks: float) -> Tens
     return loss + side_tasks * log_loss(odds[:, 1:], labels[:, 1:]) if side_tasks else loss
 
 
-def _validation_loss(network: Network, validation: Dataset) -> float:
+def _validation_loss(network: ConvNet, validation: Dataset) -> float:
     """The log loss on all of the validation days' candidates, estimated from the sample."""
     odds = _score(network, validation.planes, validation.steady)
     positive = validation.labels[:, 0] == 1
@@ -174,7 +181,7 @@ def _validation_loss(network: Network, validation: Dataset) -> float:
 
 
 @torch.no_grad()
-def _score(network: Network, planes: Floats, steady: Floats) -> Floats:
+def _score(network: ConvNet, planes: Floats, steady: Floats) -> Floats:
     device = network.output.weight.device
     blocks = zip(
         torch.split(torch.as_tensor(planes), _SCORING_BATCH),

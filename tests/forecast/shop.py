@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from graphrec.forecast.history import History
+from graphrec.forecast.index import EventIndex
 from graphrec.forecast.log import EventLog
 from graphrec.inputs.tables import BEHAVIORS
 
@@ -32,10 +32,10 @@ def items_of(events):
     return pd.DataFrame({"item": item, "geohash": geohash, "category": category, "target": False})
 
 
-def history_of(events, items=None):
+def index_of(events, items=None):
     events = pd.DataFrame(events)
     events = events.assign(count=events.get("count", 1), geohash=events.get("geohash", ""))
-    return History(EventLog.of_events(events, items_of(events) if items is None else items))
+    return EventIndex(EventLog.of_events(events, items_of(events) if items is None else items))
 
 
 def planted_order(days=12, per_day=60, seed=0):

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -13,7 +14,7 @@ from graphrec.db.read import events as event_reading
 from graphrec.db.read.events import read_events
 from graphrec.db.read.path_reader import PathReader
 from graphrec.errors import InputError, MappingError, ModelError
-from graphrec.forecast import extra, forecast
+from graphrec.forecast import api, forecast
 from graphrec.forecast.log import date_text
 from graphrec.runtime.progress import Progress
 from tests.forecast.shop import FIRST_DAY, QUICK, planted_order, random_events
@@ -148,6 +149,37 @@ def test_only_target_items_and_willing_users_are_listed(graph, shop):
     assert rows(listed, "user item") == rows(expected, "user item")
 
 
+def test_sensitive_items_late_opt_outs_and_future_events_are_left_out(graph, shop):
+    everything = forecast(graph, k=1000, **QUICK)
+    item, quiet = everything["item"][0], everything["user"][1]
+    items = pd.DataFrame({"item": shop["item"].unique()})
+    graph.load(items=items.assign(category=np.where(items["item"] == item, "Pharmacy", "")))
+    graph.load(events=as_input(shop[:1].assign(hour=47_117 * 24)))  # in 2099
+
+    class OptsOutMeanwhile(Notes):
+        def task(self, title, *rest):
+            if title == "Scoring":
+                graph.runner.write(
+                    "MATCH (user:User {id: $id}) SET user.opted_out = true", id=quiet
+                )
+            return super().task(title, *rest)
+
+    notes = OptsOutMeanwhile()
+    listed = forecast(PathReader(graph.runner, graph.schema, graph.home, notes), k=1000, reuse=True)
+    expected = everything[(everything["item"] != item) & (everything["user"] != quiet)]
+    assert rows(listed, "user item") == rows(expected, "user item")
+    assert f"for {TOMORROW}" in notes.text and "1 of the events" in notes.text
+
+
+def test_no_forecast_is_given_while_categories_are_not_understood(graph):
+    graph.load(
+        checkins=pd.DataFrame({"user": ["ann"], "poi": "p", "time": "2022-01-08 09:00"}),
+        pois=pd.DataFrame({"poi": ["p"], "lat": 60.2, "lon": 24.9, "category": "Sairaala"}),
+    )
+    with pytest.raises(MappingError, match=r"\[privacy\]"):
+        forecast(graph)
+
+
 def test_check_ins_alone_forecast_return_visits(graph, runner, home):
     visits = [
         (f"u{user}", f"p{poi}", f"{date_text(FIRST_DAY + day)} 09:00")
@@ -177,6 +209,7 @@ def test_check_ins_alone_forecast_return_visits(graph, runner, home):
         ({"reuse": True, "preset": "paper"}, InputError, "keeps its settings"),
         ({"day": "19/12/2014"}, InputError, "2014-12-19"),
         ({"k": 0}, InputError, "k is 0"),
+        ({"device": "mps"}, InputError, "auto, cpu"),
         ({"seed": -1}, InputError, "seed is -1"),
     ],
 )
@@ -186,7 +219,9 @@ def test_mistakes_name_their_cure(graph, arguments, error, message):
 
 
 def test_the_command_lists_and_compares(server_env, shop):
-    result = run("--day", TOMORROW, "-k", "4", "--preset", "paper", "--format", "csv")
+    result = run(
+        "--day", TOMORROW, "-k", "4", "--preset", "paper", "--device", "cpu", "--format", "csv"
+    )
     assert result.exit_code == 0, result.output
     listed = pd.read_csv(io.StringIO(result.stdout))
     assert listed.columns.tolist() == ["user", "item", "probability"] and len(listed) == 4
@@ -198,7 +233,7 @@ def test_the_command_lists_and_compares(server_env, shop):
 
 
 def test_without_the_extra_the_message_gives_the_install_command(monkeypatch):
-    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    monkeypatch.setattr(api, "find_spec", lambda name: None)
     result = run()
     assert result.exit_code == 1 and 'pip install ".[cnn]"' in result.stderr
 

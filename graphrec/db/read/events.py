@@ -32,7 +32,7 @@ class EventTables(NamedTuple):
     events: pd.DataFrame
     """`user, item, behavior, hour, count, geohash, opted_out`. Hours count from 1970."""
     items: pd.DataFrame
-    """`item, geohash, category, target`."""
+    """`item, geohash, target`, all of its `categories`, and the last of them as `category`."""
 
 
 def read_events(graph: GraphReader) -> EventTables | None:
@@ -70,6 +70,7 @@ def read_events(graph: GraphReader) -> EventTables | None:
     events["user"], events["item"] = users.named(events["user"]), items.named(events["item"])
     known = pd.DataFrame({"item": items.ids, **items.facts})
     known["category"] = [max(names, default="") for names in items.facts["category"]]
+    known["categories"] = [tuple(names) for names in items.facts["category"]]
     return EventTables(events, known)
 
 

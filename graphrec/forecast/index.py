@@ -4,14 +4,18 @@ A pair is a user and an item. A shelf is a user and a category: the pairs that c
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from graphrec.forecast.log import HOURS, EventLog, Events
-from graphrec.kernels.arrays import Bools, Ints
+from graphrec.forecast.settings import ForecastSettings
+from graphrec.kernels.arrays import Bools, Ints, kernel
 
 NEVER = np.iinfo(np.int32).max
+NO_EVENT = np.iinfo(np.int32).min
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Timeline:
     """Whether this is the pair's first event of its day."""
 
 
-class History:
+class EventIndex:
     """Pairs are numbered in the order of user, category and item."""
 
     def __init__(self, log: EventLog) -> None:
@@ -110,3 +114,63 @@ def _next_of_same_behavior(pair: Ints, events: Events, behaviors: int) -> Ints:
         same_pair = pair[rows[:-1]] == pair[rows[1:]]
         repeated[rows[:-1][same_pair]] = events.hour[rows[1:][same_pair]]
     return repeated
+
+
+@dataclass(frozen=True)
+class AsOfView:
+    """The events as they stood when `day` began. Every feature is computed through this."""
+
+    index: EventIndex
+    day: int
+    settings: ForecastSettings
+
+    @property
+    def cutoff(self) -> int:
+        """The first hour that no feature may see."""
+        return self.day * HOURS
+
+    @cached_property
+    def crawlers(self) -> Bools:
+        """Users who look far more than anyone shops. They are neither counted nor forecast."""
+        events, log = self.index.events, self.index.log
+        if "view" not in log.behaviors:
+            return np.zeros(len(log.users), dtype=bool)
+        past = events.hour < self.cutoff
+
+        def total(behavior: int) -> Ints:
+            counts = events.count * (past & (events.behavior == behavior))
+            return np.bincount(events.user, counts, minlength=len(log.users))
+
+        views = total(log.behaviors.index("view"))
+        return views > self.settings.crawler_views * (total(log.goal) + 1)
+
+    @cached_property
+    def candidates(self) -> Ints:
+        """The pairs with an earlier event."""
+        index = self.index
+        return np.flatnonzero((index.pair_born < self.cutoff) & ~self.crawlers[index.pair_user])
+
+    @cached_property
+    def pair_matrix(self) -> sparse.csr_array:
+        """Users by items, with a 1 for each candidate."""
+        index, pairs = self.index, self.candidates
+        cells = (index.pair_user[pairs], index.pair_item[pairs])
+        shape = (len(index.log.users), len(index.log.items))
+        return sparse.csr_array((np.ones(len(pairs), dtype=np.float32), cells), shape=shape)
+
+    def last_hours(self, pairs: Ints) -> Ints:
+        """Pairs by behaviors: the hour of the latest event, or `NO_EVENT`."""
+        line = self.index.by_pair
+        last = np.full((len(pairs), len(self.index.log.behaviors)), NO_EVENT, dtype=np.int64)
+        _fill_last_hours(line.starts, line.behavior, line.hour, pairs, self.cutoff, last)
+        return last
+
+
+@kernel
+def _fill_last_hours(
+    starts: Ints, behavior: Ints, hour: Ints, pairs: Ints, cutoff: int, last: Ints
+) -> None:
+    for n, pair in enumerate(pairs):
+        for row in range(starts[pair], starts[pair + 1]):
+            if hour[row] < cutoff:
+                last[n, behavior[row]] = hour[row]
