@@ -54,12 +54,12 @@ def classes(privacy):
 def test_names_in_many_taxonomies_and_languages():
     names = [name for name, _ in CASES]
     assert list(zip(names, classes(privacy_of(names)), strict=True)) == CASES
-    assert [name for name in names if not built_in().kinds(name.split("|")[-1])] == []
+    assert [name for name in names if not built_in().classes(name.split("|")[-1])] == []
 
 
 def test_own_words_replace_one_class_each():
     names = ["Bostad", "Home (private)", "Bostad Shop", "Clinic", "Zoo > Reptiles", "Bank"]
-    found = classes(privacy_of(names, words(homes=("=bostad",), everyday=("zoos", "zoo"))))
+    found = classes(privacy_of(names, words(homes=("=bostad",), everyday=("zoo > reptile",))))
     assert found == ["home", "ordinary", "ordinary", "sensitive", "everyday", "ordinary"]
     assert not privacy_of(names, words((), ())).sensitive.any()
 

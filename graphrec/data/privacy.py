@@ -28,9 +28,9 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphrec.data.categories import short_name, under
-from graphrec.data.relations import CATEGORY, IN_CATEGORY, SUBCATEGORY
-from graphrec.data.snapshot import Snapshot
+from graphrec.data.categories import SUBCATEGORY_MARK, below, short_name, under
+from graphrec.data.relations import CATEGORY, IN_CATEGORY
+from graphrec.data.snapshot import VISITED, Snapshot
 from graphrec.data.vocabulary import Vocabulary, WordClass, built_in
 from graphrec.kernels.arrays import Bools
 
@@ -38,10 +38,27 @@ CROWD = 3
 """The fewest people who may stand behind anything that is shown about others."""
 HOUSEHOLD, RETURNS = 2, 5
 """A home's pattern: at most so many visitors, who came at least so many times each on average."""
-MOST_STARS = 5
+_MOST_STARS = 5
+_GENRE_SHARE = 0.25
 
 # A code, not a name: `298`, `category 7`, or a hexadecimal id.
 _NUMBERED = re.compile(r"[^\W\d]*[\W_]*\d[\d\W_a-fA-F]*|[a-fA-F]+\d[\da-fA-F-]*")
+_SET_ASIDE = (
+    "Homes, which are shown to nobody else",
+    "Places taken for homes, since very few people visit them and return often",
+    "Sensitive places, which are listed only on request and never cited or published",
+    "Everyday places, which are left out of lists of new places",
+)
+_PATTERN_ALONE = (
+    "Most places have numbered categories or none, so only the pattern of visits protects homes, "
+    "and nothing marks sensitive places. Map categories that have names, or list the numbers as "
+    "`homes` and `sensitive` under [privacy] in graphrec.toml."
+)
+_UNRECOGNISED = (
+    "Places whose category is not recognised: {}. Any of them could be a home or a clinic, so no "
+    "reason cites a place and no audience is given. Add a [privacy] table to graphrec.toml with "
+    "your words for `homes` and `sensitive`, or an empty one if there are no such places."
+)
 
 
 class Words(Protocol):
@@ -51,6 +68,8 @@ class Words(Protocol):
     def homes(self) -> Sequence[str] | None: ...
     @property
     def sensitive(self) -> Sequence[str] | None: ...
+    @property
+    def everyday(self) -> Sequence[str] | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,73 +94,34 @@ class Privacy:
     @classmethod
     def of(cls, snapshot: Snapshot, words: Words | None = None) -> "Privacy":
         """`words` is None where the mapping has no `[privacy]` table."""
-        names = snapshot.nodes[CATEGORY].values.tolist()
-        kinds = np.array([built_in().kinds(name) for name in names], np.int64)
-
-        def marked(kind: WordClass, own: Sequence[str] | None = None) -> Bools:
-            if own is None:
-                return _below(snapshot, (kinds & kind.value) != 0)
-            vocabulary = Vocabulary({kind: own})
-            return _below(snapshot, np.array([vocabulary.kinds(it) for it in names], bool))
-
-        located = np.isfinite(snapshot.places.lat)
-        known = under(snapshot, kinds != 0)
-        named = known | under(snapshot, np.array([_is_name(it) for it in names], bool))
-        unrecognised = words is None and _most(~known, located & named)
-        # Without coordinates the items may be films or products, and `Home` or `Travel` a genre.
-        has_genres = (
-            not located.any() and 4 * under(snapshot, marked(WordClass.GENRE)).sum() > named.sum()
-        )
-        are_places = bool(located.any()) or (_most(known, named) and not has_genres)
-
-        own = [getattr(words, it, None) for it in ("homes", "sensitive", "everyday")]
-        home_categories = marked(WordClass.HOME, () if has_genres and own[0] is None else own[0])
-        sensitive_categories = home_categories | marked(WordClass.SENSITIVE, own[1])
+        reading = _Reading(snapshot)
+        own = (words.homes, words.sensitive, words.everyday) if words else (None, None, None)
+        home_categories = reading.homes(own[0])
+        sensitive_categories = home_categories | reading.marked(WordClass.SENSITIVE, own[1])
         labelled = under(snapshot, home_categories)
-        home = labelled | (located & homes_by_pattern(snapshot))
+        home = labelled | (reading.located & homes_by_pattern(snapshot))
         sensitive = home | under(snapshot, sensitive_categories)
-
-        everyday_categories = marked(WordClass.EVERYDAY, own[2])
-        everyday = under(snapshot, everyday_categories)
-        is_off = False
-        if own[2] is None:
-            outings = marked(WordClass.OUTING)
-            everyday &= ~under(snapshot, outings) & are_places
-            is_off = _most(everyday & ~sensitive, np.ones_like(everyday))
-            everyday_categories &= ~outings & (are_places and not is_off)
+        everyday_categories, everyday = reading.everyday(own[2])
+        is_off = own[2] is None and _most(everyday, np.ones_like(everyday))
         everyday &= ~sensitive & (not is_off)
+        everyday_categories &= ~sensitive_categories & (not is_off)
+        unknown = reading.named & ~reading.known
+        unrecognised = words is None and _most(unknown, reading.located & reading.named)
 
+        counted = [labelled, home & ~labelled, sensitive & ~home, everyday]
         remarks = [
-            _set_aside(snapshot, labelled, "Homes, which are shown to nobody else"),
-            _set_aside(
-                snapshot,
-                home & ~labelled,
-                "Places taken for homes, since very few people visit them and return often",
-            ),
-            _set_aside(
-                snapshot,
-                sensitive & ~home,
-                "Sensitive places, which are listed only on request and never cited or published",
-            ),
-            _set_aside(snapshot, everyday, "Everyday places, left out of lists of new places"),
+            f"{what}: {_count(snapshot, places)}."
+            for what, places in zip(_SET_ASIDE, counted, strict=True)
+            if places.any()
         ]
         if is_off:
             remarks.append("Everyday places stay in the lists, since they are most of this graph.")
-        if _most(~named, located):
-            remarks.append(
-                "Most places have numbered categories or none, so only the pattern of visits "
-                "protects homes, and it misses many. Map categories that have names, or list the "
-                "numbers as `homes` and `sensitive` under [privacy] in graphrec.toml."
-            )
+        if not own[0] and _most(~reading.named, reading.located):
+            remarks.append(_PATTERN_ALONE)
         if unrecognised:
-            remarks.append(
-                _set_aside(snapshot, named & ~known, "Places whose category is not recognised")
-                + " Any of them could be a home or a clinic, so no reason cites a place and no "
-                "audience is given. Add a [privacy] table to graphrec.toml with your words for "
-                "`homes` and `sensitive`, or an empty one if there are no such places."
-            )
-        categories = sensitive_categories, everyday_categories & ~sensitive_categories
-        return cls(home, sensitive, everyday, *categories, unrecognised, (*filter(None, remarks),))
+            remarks.append(_UNRECOGNISED.format(_count(snapshot, unknown)))
+        categories = sensitive_categories, everyday_categories
+        return cls(home, sensitive, everyday, *categories, unrecognised, tuple(remarks))
 
     def notes(self) -> list[str]:
         """What `train` and `publish` tell their user about the places that were set aside."""
@@ -151,39 +131,61 @@ class Privacy:
 def homes_by_pattern(snapshot: Snapshot) -> Bools:
     """The places that have very few visitors, who return often."""
     visits, shape = snapshot.visits, (len(snapshot.users), len(snapshot.pois))
+    if np.any(visits.means != VISITED):
+        visits = visits.take(visits.means == VISITED)
     if not len(visits):
         return np.zeros(shape[1], bool)
     # Where a count is really a sum of stars, the commonest count is what one visit weighs.
     weights, rows = np.unique(visits.weight, return_counts=True)
-    times = np.maximum(visits.weight / np.clip(weights[rows.argmax()], 1, MOST_STARS), 1)
+    times = np.maximum(visits.weight / np.clip(weights[rows.argmax()], 1, _MOST_STARS), 1)
     pairs = csr_array((times, (visits.user, visits.poi)), shape=shape)
     visitors = np.bincount(pairs.indices, minlength=shape[1])
     total = np.bincount(pairs.indices, pairs.data, minlength=shape[1])
     return (visitors > 0) & (visitors <= HOUSEHOLD) & (total >= RETURNS * visitors)
 
 
-def _below(snapshot: Snapshot, categories: Bools) -> Bools:
-    """These categories, and all below them."""
-    chosen, tree = categories.copy(), snapshot.links[SUBCATEGORY.name]
-    while len(below := tree.source[chosen[tree.target] & ~chosen[tree.source]]):
-        chosen[below] = True
-    return chosen
+class _Reading:
+    """What the names of a snapshot's categories say. Its attributes are by place."""
 
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._names = snapshot, snapshot.nodes[CATEGORY].values.tolist()
+        self._classes = np.array([built_in().classes(name) for name in self._names], np.int64)
+        in_words = [not _NUMBERED.fullmatch(short_name(name)) for name in self._names]
+        self.located = np.isfinite(snapshot.places.lat)
+        self.known = under(snapshot, self._classes != 0)
+        self.named = self.known | under(snapshot, np.array(in_words, bool))
+        # Without coordinates the items may be films or products, and `Home` or `Travel` a genre.
+        genres = under(snapshot, self.marked(WordClass.GENRE)).sum()
+        self._has_genres = not self.located.any() and genres > _GENRE_SHARE * self.named.sum()
 
-def _is_name(category: str) -> bool:
-    return not _NUMBERED.fullmatch(short_name(category))
+    def marked(self, wanted: WordClass, own: Sequence[str] | None = None) -> Bools:
+        """The categories of a class, by the built-in words or by a user's own."""
+        if own is None:
+            return below(self._snapshot, (self._classes & wanted.value) != 0)
+        classes = Vocabulary({wanted: own}).classes
+        # A user may name a category with its parent, as in `Food > Bar`.
+        found = [classes(it) or classes(it.replace(SUBCATEGORY_MARK, " ")) for it in self._names]
+        return below(self._snapshot, np.array(found, bool))
+
+    def homes(self, own: Sequence[str] | None) -> Bools:
+        return self.marked(WordClass.HOME, () if own is None and self._has_genres else own)
+
+    def everyday(self, own: Sequence[str] | None) -> tuple[Bools, Bools]:
+        """By category, and by place."""
+        are_places = self.located.any() or (_most(self.known, self.named) and not self._has_genres)
+        marked = self.marked(WordClass.EVERYDAY, () if own is None and not are_places else own)
+        spared = self.marked(WordClass.OUTING, None if own is None else ())
+        return marked & ~spared, under(self._snapshot, marked) & ~under(self._snapshot, spared)
 
 
 def _most(these: Bools, among: Bools) -> bool:
     return bool(2 * np.count_nonzero(these & among) > np.count_nonzero(among))
 
 
-def _set_aside(snapshot: Snapshot, places: Bools, what: str) -> str:
-    """A sentence with the number of these places and their commonest categories, if any."""
-    if not places.any():
-        return ""
+def _count(snapshot: Snapshot, places: Bools) -> str:
+    """The number of these places, with their commonest categories."""
     links, names = snapshot.links[IN_CATEGORY.name], snapshot.nodes[CATEGORY].values
     counts = np.bincount(links.target[places[links.source]])
     top = np.argsort(-counts, kind="stable")[:3]
     commonest = ", ".join(f"{short_name(names[it])} {counts[it]:,}" for it in top if counts[it])
-    return f"{what}: {np.count_nonzero(places):,}" + (f" ({commonest})." if commonest else ".")
+    return f"{np.count_nonzero(places):,}" + (f" ({commonest})" if commonest else "")

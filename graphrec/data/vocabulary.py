@@ -15,6 +15,7 @@ from graphrec.data.categories import SUBCATEGORY_MARK
 _OPTIONAL = re.compile("[\u0300-\u036f\u064b-\u065f\u0640\u093c]")
 _VARIANTS = str.maketrans("\u0131łøđ\u0629\u0649", "ilod\u0647\u064a")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_IN_WORDS = ("L", "M", "N", "So")  # letters, marks, numbers and emoji
 _CAMEL_CASE = re.compile("(?<=[a-z])(?=[A-Z])")
 _ARABIC_ARTICLE = re.compile("(?<!\\S)\u0648?\u0627\u0644")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
@@ -32,18 +33,18 @@ class WordClass(IntFlag):
 
 
 class Vocabulary:
-    """Terms and their kinds. The head of vocabulary.toml explains how a term is written."""
+    """Terms and their classes. The head of vocabulary.toml explains how a term is written."""
 
     def __init__(self, terms: Mapping[WordClass, Iterable[str]]) -> None:
         # By spelling. A space stands for the edge of a word, and two for the edge of the name.
-        self._kinds: dict[str, int] = defaultdict(int)
+        self._classes: dict[str, int] = defaultdict(int)
         for kind, own in terms.items():
             for term in own:
                 for spelling in {*_spellings(term), *_spellings(term.translate(_UMLAUTS))}:
-                    self._kinds[spelling] |= kind.value
-        self._stems = {it[:end] for it in self._kinds for end in range(1, len(it) + 1)}
+                    self._classes[spelling] |= kind.value
+        self._stems = {it[:end] for it in self._classes for end in range(1, len(it) + 1)}
 
-    def kinds(self, category: str) -> int:
+    def classes(self, category: str) -> int:
         """The `WordClass`s that a full name such as `Food > Café` has at any level, or 0."""
         found = 0
         for name in category.split(SUBCATEGORY_MARK):
@@ -57,11 +58,11 @@ class Vocabulary:
         for start in range(len(text)):
             end, longest = start + 1, 0
             while end <= len(text) and text[start:end] in self._stems:
-                longest = end if text[start:end] in self._kinds else longest
+                longest = end if text[start:end] in self._classes else longest
                 end += 1
             if longest and (reach := len(text[:longest].rstrip())) > covered:
                 covered = reach
-                found.append(self._kinds[text[start:longest]])
+                found.append(self._classes[text[start:longest]])
         return found
 
 
@@ -94,5 +95,5 @@ def _folded(text: str) -> str:
     """Words in lower case with one space between, however they were accented or joined."""
     text = unicodedata.normalize("NFKD", text).casefold()
     text = unicodedata.normalize("NFC", _OPTIONAL.sub("", text)).translate(_VARIANTS)
-    text = "".join(it if unicodedata.category(it)[0] in "LMN" else " " for it in text)
+    text = "".join(it if unicodedata.category(it).startswith(_IN_WORDS) else " " for it in text)
     return " ".join(word for word in _ARABIC_ARTICLE.sub("", text).split() if word != "and")

@@ -121,11 +121,7 @@ def compare(
 def _read_index(graph: GraphReader, visits: bool, lists_people: bool) -> EventIndex:
     """Who will be at a clinic tomorrow is an audience by another name, and obeys its rules."""
     if not visits and (tables := read_events(graph)):
-        log = EventLog.of_events(*tables, graph.schema.timezone)
-        if future := tables.events["count"].sum() - log.events.count.sum():
-            graph.progress.note(
-                f"Left out {future:,} of the events, which are dated in the future."
-            )
+        log = EventLog.of_events(*tables)
         items = tables.items.rename(columns={"item": "poi"})
         snapshot = build_snapshot({"user": [], "poi": []}, items[["poi", "categories"]])
     else:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphrec.data.clock import DAY, HOUR, to_clock
+from graphrec.data.clock import DAY, HOUR, MOST_AHEAD, to_clock
 from graphrec.data.derived import on_globe
 from graphrec.data.ids import Ids
 from graphrec.data.relations import FRIEND, IN_CATEGORY
-from graphrec.data.snapshot import NO_TIME, NO_VALUE, Snapshot
+from graphrec.data.snapshot import NO_TIME, NO_VALUE, VISITED, Snapshot
 from graphrec.db.read.events import LAST_HOUR
 from graphrec.inputs.tables import BEHAVIORS
 from graphrec.kernels.arrays import Bools, Floats, Ints, Texts
@@ -98,13 +98,13 @@ class EventLog:
         return self.behaviors == (VISIT,)
 
     @classmethod
-    def of_events(cls, events: pd.DataFrame, items: pd.DataFrame, zone: str | None = None) -> Self:
+    def of_events(cls, events: pd.DataFrame, items: pd.DataFrame) -> Self:
         """From `user, item, behavior, hour, count, geohash` and `item, geohash, category, target`.
 
         An `opted_out` column in `events` marks users to leave out. Unknown text is empty.
-        Events that have not happened yet on the clock of `zone` are left out.
+        Events on a day that has begun nowhere on Earth are left out.
         """
-        events = events[_have_happened(events["hour"].to_numpy(), zone)]
+        events = events[events["hour"] // HOURS <= (time.time() + MOST_AHEAD) // DAY]
         user, user_ids = _coded(events["user"])
         item, item_ids = _coded(events["item"])
         known = items.set_index("item").reindex(item_ids.values)
@@ -139,7 +139,8 @@ class EventLog:
     @classmethod
     def of_visits(cls, snapshot: Snapshot) -> Self:
         """Check-ins as events of one behavior. Those without a date are left out."""
-        visits = snapshot.visits.take(snapshot.visits.instant != NO_TIME)
+        visits = snapshot.visits
+        visits = visits.take((visits.instant != NO_TIME) & (visits.means == VISITED))
         places, users = snapshot.places, len(snapshot.users)
         hour, dated = visits.clock // HOUR, visits.clock == NO_TIME
         midnights = to_clock(visits.instant[dated], places.zone[visits.poi[dated]])
@@ -172,14 +173,6 @@ class EventLog:
             opted_out=snapshot.opted_out,
             friends=friends,
         )
-
-
-def _have_happened(hour: Ints, zone: str | None) -> Bools:
-    """With no zone, the clock is that of the zone furthest ahead."""
-    zones = np.array([zone or "Pacific/Kiritimati"], dtype=object)
-    now = to_clock(np.array([int(time.time())]), zones)[0] // HOUR
-    # An event with today's date and no time stands at today's last hour.
-    return np.asarray((hour <= now) | (hour == now // HOURS * HOURS + LAST_HOUR))
 
 
 def _coded(texts: pd.Series) -> tuple[Ints, Ids]:

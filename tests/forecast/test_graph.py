@@ -98,6 +98,21 @@ def test_hours_are_on_the_local_clock(graph, time, timezone, hour):
     assert found == [("007", FIRST_DAY * 24 + hour, "95jn")]
 
 
+def test_only_past_events_that_meet_the_conditions_are_read(bare_runner, home):
+    bare_runner.write("""
+        CREATE (c:Client {no: 7}), (bot:Client {no: 8, role: 'bot'}),
+          (a:`Article de luxe` {sku: 'x', shelf: 'Bags'}),
+          (c)-[:DID {what: 'pv', when: 1641571200}]->(a),
+          (bot)-[:DID {what: 'pv', when: 1641571200}]->(a),
+          (c)-[:DID {what: 'cart', when: 1641571200, undone: true}]->(a),
+          (c)-[:PLACED]->(:Order {when: datetime() + duration('PT3H'), pieces: 3})-[:OF]->(a)
+    """)
+    mapping = THEIR_MAPPING.replace('"quiet"', '"quiet", where = ["role is null"]')
+    mapping = mapping.replace('"DID"', '"DID"\nwhere = ["undone is null"]')
+    events, _ = read_events(PathReader(bare_runner, Schema.parse(mapping), home))
+    assert rows(events, "user behavior") == [("7", "view")]
+
+
 def test_events_are_read_from_a_graph_under_other_names(bare_runner, home):
     bare_runner.write("""
         CREATE (c:Client {no: 7, quiet: true}), (a:`Article de luxe` {sku: 'x', shelf: 'Bags'}),
@@ -168,7 +183,7 @@ def test_sensitive_items_late_opt_outs_and_future_events_are_left_out(graph, sho
     listed = forecast(PathReader(graph.runner, graph.schema, graph.home, notes), k=1000, reuse=True)
     expected = everything[(everything["item"] != item) & (everything["user"] != quiet)]
     assert rows(listed, "user item") == rows(expected, "user item")
-    assert f"for {TOMORROW}" in notes.text and "1 of the events" in notes.text
+    assert f"for {TOMORROW}" in notes.text and "1 events are dated in the future" in notes.text
 
 
 def test_no_forecast_is_given_while_categories_are_not_understood(graph):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from graphrec.data.clock import HOUR
 from graphrec.data.ids import UNKNOWN
+from graphrec.data.relations import USER
 from graphrec.db.client.batches import in_batches
 from graphrec.db.client.cypher import template
 from graphrec.db.client.marks import check_finished, read_marks
@@ -15,6 +16,7 @@ from graphrec.db.mapping import time_expressions
 from graphrec.db.mapping.checks import check_event_mapping, reading_times
 from graphrec.db.mapping.parts import EventHop, Item, as_text, value_of
 from graphrec.db.mapping.schema import Schema
+from graphrec.db.mapping.where import all_of
 from graphrec.db.read.node_scan import Indexes, NodeScan, scan_nodes
 from graphrec.db.read.paging import PAGE_LINKS
 from graphrec.db.read.reader import GraphReader
@@ -26,6 +28,7 @@ from graphrec.runtime.progress import Progress
 LAST_HOUR = 23
 """Where an event with a date alone is put: every window that touches its day then holds it."""
 _NO_HOUR = np.iinfo(np.int32).min
+_FUTURE_HOUR = np.iinfo(np.int32).max
 
 
 class EventTables(NamedTuple):
@@ -51,13 +54,14 @@ def read_events(graph: GraphReader) -> EventTables | None:
     user_indexed, _ = Indexes(runner).cover([schema.user, schema.item], progress)
     size = " + ".join(hop.degree("node") for hop in schema.events)
     facts = {"size": size, "opted_out": schema.user.opted_out("node")}
-    users = scan_nodes(runner, schema.user, facts, user_indexed)
-    items = scan_nodes(runner, schema.item, _item_facts(schema.item), indexed=True)
+    values, item = schema.parameters(), schema.item
+    users = scan_nodes(runner, schema.user, facts, user_indexed, schema.keeps(USER, "node"), values)
+    items = scan_nodes(runner, item, _item_facts(item), True, item.holds("node"), values)
     query, sizes = _hours_query(schema, users), np.array(users.facts["size"])
     with progress.task("Reading events", int(sizes.sum())) as advance:
 
         def read_page(rows: slice) -> pd.DataFrame:
-            page = users.page(rows)
+            page = {**users.page(rows), **values}
             with reading_times(schema.events):
                 [lists] = runner.read(query, **page, zone=schema.timezone, no_hour=_NO_HOUR)
             advance(int(sizes[rows].sum()))
@@ -70,7 +74,6 @@ def read_events(graph: GraphReader) -> EventTables | None:
     events["user"], events["item"] = users.named(events["user"]), items.named(events["item"])
     known = pd.DataFrame({"item": items.ids, **items.facts})
     known["category"] = [max(names, default="") for names in items.facts["category"]]
-    known["categories"] = [tuple(names) for names in items.facts["category"]]
     return EventTables(events, known)
 
 
@@ -93,6 +96,7 @@ def _item_facts(item: Item) -> dict[str, str]:
     return {
         "geohash": f"coalesce({as_text(value_of('node', item.geohash))}, '')",
         "category": item.categories.names("node"),
+        "categories": item.categories.lineage("node"),
         "target": f"coalesce({target} IN ['true', '1', 'yes'], false)",
     }
 
@@ -100,6 +104,7 @@ def _item_facts(item: Item) -> dict[str, str]:
 def _hours_query(schema: Schema, users: NodeScan) -> str:
     rows = UNION.join(
         f"MATCH {hop.pattern('(user)', 'link', schema.item.pattern('item'))}\n"
+        f"WHERE {all_of(hop.holds('link'), schema.item.holds('item'))}\n"
         f"RETURN item, {hop.behavior_text('link')} AS behavior, {hop.temporal('link')} AS time, "
         f"{hop.repeats('link')} AS repeats, "
         f"nullIf(toStringOrNull({value_of('link', hop.geohash)}), '') AS geohash"
@@ -107,14 +112,15 @@ def _hours_query(schema: Schema, users: NodeScan) -> str:
     )
     seconds = f"{time_expressions.seconds('clock')} + {time_expressions.offset('clock')}"
     hour = f"toInteger(floor(({seconds}) / {HOUR:.1f}))"
+    has_passed = time_expressions.has_passed("time", "$zone")
     return template(
         "events/hours",
         user=schema.user.pattern("user"),
         on_page=users.on_page("user"),
         rows=rows,
         clock=time_expressions.wall_clock("time", "$zone"),
-        hour=f"CASE WHEN time IS NULL THEN null WHEN time IS :: DATE THEN {hour} + {LAST_HOUR} "
-        f"ELSE {hour} END",
+        hour=f"CASE WHEN time IS NULL THEN null WHEN NOT {has_passed} THEN {_FUTURE_HOUR} "
+        f"WHEN time IS :: DATE THEN {hour} + {LAST_HOUR} ELSE {hour} END",
         user_key=schema.user.key("user"),
         item_key=schema.item.key("item"),
     )
@@ -143,4 +149,8 @@ def _usable(events: pd.DataFrame, progress: Progress) -> pd.DataFrame:
             f"{events['count'][~named].sum():,} events are left out for their behavior ({words}). "
             f"`behaviors` in graphrec.toml can say which of {', '.join(BEHAVIORS)} each means."
         )
-    return events[timed & named].reset_index(drop=True)
+    if (future := events["hour"] == _FUTURE_HOUR).any():
+        progress.note(
+            f"{events['count'][future].sum():,} events are dated in the future, and are left out."
+        )
+    return events[timed & named & ~future].reset_index(drop=True)
