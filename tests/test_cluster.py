@@ -1,10 +1,12 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import logging
+import multiprocessing
 import os
 import pickle
 import signal
 import socket
+import time
 
 import distributed
 import pandas as pd
@@ -62,6 +64,42 @@ def test_a_large_input_reaches_each_worker_once(client):
         found = {*across(arrivals, [shared], range(30)), *across(arrivals, [shared], range(30))}
     assert {count for _, count in found} == {1}
     assert os.getpid() not in {pid for pid, _ in found}
+
+
+def hold_and_wait(address, holding):
+    with graphrec.on_cluster(address):
+        across(max, [0], [1])
+        holding.set()
+        time.sleep(600)
+
+
+def held_inputs(client):
+    lists = client.run(lambda dask_worker: list(dask_worker.plugins))
+    lists["scheduler"] = client.run_on_scheduler(
+        lambda dask_scheduler: [*dask_scheduler.worker_plugins]
+    )
+    return [name for names in lists.values() for name in names if name.startswith("graphrec")]
+
+
+def test_a_killed_job_leaves_nothing_on_the_cluster_and_spares_other_jobs(client):
+    context = multiprocessing.get_context("spawn")
+    holding = context.Event()
+    job = context.Process(target=hold_and_wait, args=(client.scheduler.address, holding))
+    with graphrec.on_cluster(client.scheduler.address):
+        across(max, [0], [1])
+        ours = held_inputs(client)
+        job.start()
+        try:
+            assert holding.wait(120)
+            assert len(held_inputs(client)) == 2 * len(ours) == 6
+        finally:
+            job.kill()
+            job.join()
+        deadline = time.monotonic() + 30
+        while held_inputs(client) != ours and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert held_inputs(client) == ours
+    assert held_inputs(client) == []
 
 
 def test_the_lists_equal_the_local_ones_though_a_worker_is_killed(

@@ -1,5 +1,6 @@
 """Run the work of `parallel.across` on a Dask cluster."""
 
+import asyncio
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +29,26 @@ class _Held(distributed.WorkerPlugin):  # type: ignore[misc]
 
     def __init__(self, value: object) -> None:
         self.value = value
+
+
+class _Janitor(distributed.SchedulerPlugin):  # type: ignore[misc]
+    """Takes a client's inputs off the scheduler and the workers when it goes, even by a kill."""
+
+    name, idempotent = "graphrec-janitor", True
+
+    def __init__(self) -> None:
+        self._removals: set[asyncio.Future[Any]] = set()
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        for name in list(scheduler.worker_plugins):
+            if name.startswith(_prefix(client)):
+                removal = asyncio.ensure_future(scheduler.unregister_worker_plugin(None, name))
+                self._removals.add(removal)  # asyncio alone would let it be collected
+                removal.add_done_callback(self._removals.discard)
+
+
+def _prefix(client: str) -> str:
+    return f"graphrec-{client}-"
 
 
 def _run(item: object, work: Callable[..., Any], names: Sequence[str]) -> Any:
@@ -72,7 +93,7 @@ class _Cluster:
             self._client.unregister_worker_plugin(self._held.pop(key)[0])
         for value in shared:
             if id(value) not in self._held:
-                name = f"graphrec-{secrets.token_hex(8)}"
+                name = _prefix(self._client.id) + secrets.token_hex(8)
                 self._client.register_plugin(_Held(value), name=name)
                 self._held[id(value)] = name, value
 
@@ -94,6 +115,7 @@ def on_cluster(address: str) -> Iterator[None]:
                 f"No worker has joined {address}. Run: dask worker {address}"
             ) from error
         client.run(_one_blas_thread)
+        client.register_plugin(_Janitor())
         cluster = _Cluster(client)
         token = ELSEWHERE.set(cluster)
         try:
