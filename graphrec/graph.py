@@ -1,20 +1,22 @@
 """A graph in Neo4j. Its base classes ask it questions; the methods here write to it."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from graphrec import forgetting
 from graphrec.data.ids import Id, id_text
 from graphrec.db.client.login import Auth
 from graphrec.db.client.runner import RETRY_SECONDS
 from graphrec.db.connection import open_runner
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.path_reader import PathReader
+from graphrec.db.write.admission import admitted
 from graphrec.db.write.check_in import CheckIns
-from graphrec.db.write.forget import Forgotten, forget
+from graphrec.db.write.forget import Forgotten
 from graphrec.db.write.loading.load import accept_unfinished, load
 from graphrec.db.write.loading.report import LoadReport
 from graphrec.db.write.publishing.publish import (
@@ -24,10 +26,12 @@ from graphrec.db.write.publishing.publish import (
     publish,
     unpublish,
 )
+from graphrec.errors import GraphrecError
 from graphrec.inputs import Input, read_tables, read_time
 from graphrec.runtime.home import home as find_home
 from graphrec.runtime.limits import checked_k
-from graphrec.runtime.progress import SILENT, Progress
+from graphrec.runtime.progress import LOGGED, SILENT, Progress
+from graphrec.which_mapping import mapping_for, written_mapping
 
 
 class Graph(PathReader):
@@ -67,14 +71,20 @@ class Graph(PathReader):
                 encoding=encoding,
                 rejects=skip_bad_rows,
             )
-        return load(self.runner, self.schema, tables, self.progress, dry_run=dry_run)
+        admit = partial(admitted, self, dry_run=dry_run)
+        with nullcontext() if dry_run else forgetting.guarded(self):
+            return load(self.runner, self.schema, admit(tables), self.progress, dry_run=dry_run)
 
     def accept_unfinished(self) -> int:
         """Keep what cut-short loads wrote, and let training go on. Returns how many there were."""
+        forgetting.finish(self)
         return accept_unfinished(self.runner, self.schema, self.progress)
 
     def check_in(self, user: Id, poi: Id, at: object) -> bool:
-        """Store one visit to a known place, and say, once it is committed, whether it was new."""
+        """Store one visit to a known place, and say, once it is committed, whether it was new.
+
+        A visit from before its user was forgotten is not stored.
+        """
         return self._check_ins.add(id_text(user), id_text(poi), read_time(at))
 
     def publish(
@@ -93,29 +103,30 @@ class Graph(PathReader):
         vectors: also store each place's vector, under a vector index.
         force: accept a model that was trained on another database.
         """
-        return publish(
-            self,
-            model,
-            checked_k(k),
-            similar=similar,
-            vectors=vectors,
-            dry_run=dry_run,
-            force=force,
-        )
+        k = checked_k(k)
+        with nullcontext() if dry_run else forgetting.guarded(self, shared=similar or vectors):
+            return publish(
+                self,
+                forgetting.without_erased(self, model),
+                k,
+                similar=similar,
+                vectors=vectors,
+                dry_run=dry_run,
+                force=force,
+            )
 
     def unpublish(self) -> Removed:
         """Delete all that graphrec published: lists, similar places, forecasts and vectors."""
         return unpublish(self)
 
-    def forget(self, user: Id) -> Forgotten:
-        """Take a person out of the saved models, and out of what graphrec wrote to the graph.
+    def forget(self, user: Id | Iterable[Id]) -> Forgotten:
+        """Take one person, or many, out of the saved models and of what graphrec wrote, for good.
 
-        In a graph that graphrec loaded, that is the person too.
+        In a graph that graphrec loaded, the people go too. In any other, their past is ignored.
         """
-        from graphrec.store import kept
-
-        forgotten = forget(self.runner, self.schema, id_text(user))
-        return replace(forgotten, models=kept.forget(self.home, user))
+        many = isinstance(user, Iterable) and not isinstance(user, str | bytes)
+        users: Iterable[object] = user if many else [user]  # type: ignore[assignment]
+        return forgetting.forget(self, list(dict.fromkeys(map(id_text, users))))
 
     def close(self) -> None:
         """Close the connection. A driver that was passed in, and a local server, stay up."""
@@ -129,7 +140,7 @@ class Graph(PathReader):
 
     @cached_property
     def _check_ins(self) -> CheckIns:
-        return CheckIns(self.runner, self.schema)
+        return CheckIns(self.runner, self.schema, self.erasures)
 
 
 def connect(
@@ -150,11 +161,25 @@ def connect(
     auth: a user name and password, or anything else that the driver takes, such as a token.
     database: replaces `NEO4J_DATABASE`.
     env_file: a file of those variables, which wins over the environment.
-    mapping: a mapping file or a `Schema`. By default `graphrec.toml`, if there is one.
+    mapping: a mapping file or a `Schema`. By default `graphrec.toml`, if there is one, and
+        otherwise the mapping of the home's latest model of this database.
     home: replaces `GRAPHREC_HOME`.
     outage_seconds: how long a query waits for a server that has gone, or for a new leader.
     """
-    schema = mapping if isinstance(mapping, Schema) else Schema.read(mapping)
+    written = mapping if isinstance(mapping, Schema) else written_mapping(mapping)
     folder = find_home(home, create=False)
     runner = open_runner(target, auth, database, env_file, folder, progress, outage_seconds)
-    return Graph(runner, schema, folder, progress)
+    try:
+        notes = LOGGED if progress is SILENT else progress
+        schema = (
+            mapping if isinstance(mapping, Schema) else mapping_for(runner, written, folder, notes)
+        )
+        graph = Graph(runner, schema, folder, progress)
+        try:
+            forgetting.finish(graph)
+        except GraphrecError as error:  # reads leave the people out all the same
+            notes.note(f"An earlier `forget` could not be finished. {error}")
+    except BaseException:
+        runner.close()
+        raise
+    return graph

@@ -1,4 +1,4 @@
-"""`graphrec publish`, `unpublish` and `forget`."""
+"""`graphrec publish` and `unpublish`."""
 
 import json
 from dataclasses import asdict
@@ -72,27 +72,6 @@ def unpublish(
     tell(f"Deleted {removed.relationships:,} relationships and {removed.vectors:,} vectors.")
     if as_json:
         typer.echo(json.dumps(asdict(removed)))
-
-
-@commands.command()
-def forget(
-    user: Annotated[str, typer.Argument(metavar="USER", help="The person's id.")],
-    env_file: EnvFileOption = None,
-    mapping: MappingOption = None,
-) -> None:
-    """Remove a person from the saved models, and from what graphrec wrote to the graph."""
-    with open_graph(env_file, mapping) as graph:
-        result = graph.forget(user)
-        if result.deleted:
-            tell(f"Deleted {user!r} from the graph, with {result.relationships:,} relationships.")
-        elif result.found:
-            tell(
-                f"Deleted {result.relationships:,} published relationships. graphrec did not load "
-                f"this graph, so delete {user!r} there yourself, or training will find them again."
-            )
-        else:
-            tell(f"{user!r} is not in the graph.")
-        tell(f"Saved models that held them, and no longer do: {result.models}.")
 
 
 def _tell_lists(title: str, counts: "ListCounts") -> None:

@@ -1,5 +1,6 @@
 """Progress reports. The library is silent; the command line passes in its own bars."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -16,4 +17,11 @@ class Progress:
         """Tell the user something that is not a result."""
 
 
+class _Logged(Progress):
+    def note(self, message: str) -> None:
+        logging.getLogger("graphrec").warning(message)
+
+
 SILENT = Progress()
+LOGGED = _Logged()
+"""For what is news even to a quiet caller."""

@@ -19,6 +19,7 @@ from graphrec.service.backend import Backend
 from graphrec.service.database import AWAY, Database
 from graphrec.service.settings import Settings
 from graphrec.store import kept
+from graphrec.which_mapping import check_describes, trained_mapping, written_mapping
 
 DRAIN_SECONDS = 8  # Docker waits for 10
 
@@ -41,9 +42,13 @@ def open_backend(
     progress: Progress = SILENT,
 ) -> Backend:
     """The home's latest model, and the graph if it answers. The arguments are `connect`'s."""
-    folder, schema = find_home(home, create=False), Schema.read(mapping)
+    folder, written = find_home(home, create=False), written_mapping(mapping)
     kept.current(folder)  # without a model, there is no reason to start a database
-    return Backend(folder, schema, _database(env_file, schema, folder, progress))
+    database = _database(env_file, written, folder, progress)
+    if database.graph:
+        return Backend(folder, database.graph.schema, database)
+    schema = written or trained_mapping(kept.latest_report(folder) or {}, progress)
+    return Backend(folder, schema, database)
 
 
 def new_server(backend: Backend, settings: Settings) -> uvicorn.Server:
@@ -81,14 +86,20 @@ def url_of(listener: socket.socket) -> str:
 
 
 def _database(
-    env_file: str | Path | None, schema: Schema, home: Path, progress: Progress
+    env_file: str | Path | None, written: Schema | None, home: Path, progress: Progress
 ) -> Database:
     named, local = named_login(env_file), LocalServer(home)
 
     def reconnect() -> Graph:
         # Once the service runs, a local server that was stopped stays stopped.
         if login := named or getattr(local.status(), "login", None):
-            return connect(login, mapping=schema, home=home, outage_seconds=0)
+            graph = connect(login, mapping=written, home=home, outage_seconds=0)
+            try:  # or the service would be ready, and find nobody
+                check_describes(graph.runner, graph.schema, visits=True)
+            except BaseException:
+                graph.close()
+                raise
+            return graph
         raise UnavailableError(AWAY)
 
     try:

@@ -1,22 +1,31 @@
 """The last few models of a home folder, and which of them is served."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from filelock import FileLock
 
-from graphrec.data.ids import UNKNOWN, Id, id_text
+from graphrec.data import erasure_file
+from graphrec.data.erasures import Erasures
 from graphrec.errors import ModelError
 from graphrec.runtime.home import home as find_home
-from graphrec.store.trained import Trained, read_report
+from graphrec.runtime.progress import SILENT, Progress
+
+if TYPE_CHECKING:  # `Trained` brings in the whole pipeline, which a load need not wait for
+    from graphrec.db.read.reader import GraphReader
+    from graphrec.store.trained import Trained
 
 KEPT = 5
 COLLAPSE = 0.5
 """A figure below this part of the last model's has collapsed."""
 SUFFIX = ".graphrec"
 _FEWEST_VALIDATION_CASES = 200
+_MODELS, _SETTLED = "models", "erasures-applied"
 
 Home = str | Path | None
 
@@ -30,6 +39,13 @@ class CollapseError(ModelError):
             "train with --force to accept it."
         )
         self.report = report
+
+
+class Settled(NamedTuple):
+    changed: int
+    """How many models held someone."""
+    failures: list[str]
+    """Why some models, though not damaged, could not be opened or saved."""
 
 
 def new_id() -> str:
@@ -47,9 +63,12 @@ def current(home: Home = None) -> Path:
     return models[-1]
 
 
-def promote(trained: Trained, home: Home = None, *, force: bool = False) -> Path:
+def promote(trained: "Trained", home: Home = None, *, force: bool = False) -> Path:
     """Save a model as the one to serve, unless it has collapsed against the last of its kind."""
     with _lock(home):
+        _settle(home, SILENT)
+        # Someone may have been forgotten while this one was trained.
+        trained = without_erased(trained, erasure_file.read(_folder(home).parent))
         models = saved(home)
         if not force and (last := _last_like(trained.report, models)):
             _check_health(trained.report, last)
@@ -64,6 +83,8 @@ def promote(trained: Trained, home: Home = None, *, force: bool = False) -> Path
 
 def rollback(home: Home = None) -> str:
     """Delete the served model, so that the one before it serves. Returns that one's id."""
+    from graphrec.store.trained import Trained
+
     with _lock(home):
         latest, earlier = current(home), saved(home)[:-1]
         if not earlier:
@@ -73,28 +94,102 @@ def rollback(home: Home = None) -> str:
         return restored
 
 
-def forget(home: Home, user: Id) -> int:
-    """Take a user out of every saved model, and say how many held them."""
-    changed = 0
-    if saved(home):
-        with _lock(home):
-            for path in reversed(saved(home)):
+def latest_report(home: Home, database: str | None = None) -> dict[str, Any] | None:
+    """The report of the latest model that can be read, and is of this database if one is given."""
+    reports = _reports(saved(home))
+    return next((it for it in reports if database in (None, it["database"])), None)
+
+
+def load(source: Home, graph: "GraphReader | None" = None) -> "Trained":
+    """The model in a file, or the one that a home serves, without anyone who was forgotten."""
+    from graphrec.store.trained import Trained
+
+    erasures = graph.erasures.current() if graph else Erasures()
+    own_home: Home = graph.home if graph else None
+    if source and (Path(source).is_file() or Path(source).suffix == SUFFIX):
+        path = Path(source).resolve()
+        home = path.parents[1] if path.parent.name == _MODELS else own_home
+    else:
+        home = source or own_home
+        with suppress(OSError):  # the home is read-only, or another process is at it
+            settle(home, wait=False)
+        path = current(home)
+    trained = Trained.load(path)
+    return without_erased(trained, erasures | erasure_file.read(find_home(home, create=False)))
+
+
+def without_erased(trained: "Trained", erasures: Erasures) -> "Trained":
+    """The same model if it holds nothing that was erased, and otherwise one counted again."""
+    if not erasures:
+        return trained
+    trained_at = datetime.fromisoformat(trained.report["trained_at"]).timestamp()
+    snapshot = erasures.applied(trained.snapshot, now=trained_at)
+    if snapshot is trained.snapshot:
+        return trained
+    from graphrec.signals.network import Network
+
+    engine = trained.engine.recount(Network(snapshot, trained.report["settings"]["seed"]))
+    return replace(trained, snapshot=snapshot, engine=engine)
+
+
+def erasures_stamp(home: Home) -> int:
+    """Changes when someone is forgotten, even if no model's file has been rewritten yet."""
+    return erasure_file.stamp(find_home(home, create=False))
+
+
+def settle(home: Home, progress: Progress = SILENT, *, wait: bool = True) -> Settled:
+    """Take all who were forgotten out of every saved model, unless that has been done."""
+    if not _folder(home).is_dir() or _is_settled(home):
+        return Settled(0, [])
+    with _lock(home).acquire(timeout=-1 if wait else 0):
+        return _settle(home, progress)
+
+
+def _settle(home: Home, progress: Progress) -> Settled:
+    from graphrec.store.trained import Trained
+
+    if _is_settled(home):
+        return Settled(0, [])
+    stamp, erasures = erasures_stamp(home), erasure_file.read(_folder(home).parent)
+    for draft in _folder(home).glob(".*-draft"):  # nobody is saving, since we hold the lock
+        draft.unlink()
+    changed, failures, paths = 0, [], saved(home)
+    with progress.task("Counting the saved models again", len(paths)) as advance:
+        for path in reversed(paths):
+            try:
                 trained = Trained.load(path)
-                if (row := trained.snapshot.users.row(id_text(user))) != UNKNOWN:
-                    trained.without(row).save(path)
+                if (cleared := without_erased(trained, erasures)) is not trained:
+                    cleared.save(path)
                     changed += 1
-    return changed
+            except ModelError as error:
+                if "is damaged" in str(error):
+                    path.unlink()
+                    progress.note(f"Deleted {path}, which was damaged and may have held them.")
+                else:
+                    failures.append(str(error))
+            advance(1)
+    if not failures:
+        (_folder(home) / _SETTLED).write_bytes(b"%d\n" % stamp)
+    return Settled(changed, failures)
+
+
+def _is_settled(home: Home) -> bool:
+    stamp, note = erasures_stamp(home), _folder(home) / _SETTLED
+    return not stamp or (note.exists() and note.read_bytes() == b"%d\n" % stamp)
+
+
+def _reports(models: list[Path]) -> Iterator[dict[str, Any]]:
+    """Newest first."""
+    for path in reversed(models):
+        from graphrec.store.trained import read_report
+
+        with suppress(ModelError):  # training again is the cure for a damaged model
+            yield read_report(path)
 
 
 def _last_like(report: dict[str, Any], models: list[Path]) -> dict[str, Any] | None:
-    for path in reversed(models):
-        try:
-            last = read_report(path)
-        except ModelError:  # training again is the cure for a damaged model
-            continue
-        if (last["model"], last["database"]) == (report["model"], report["database"]):
-            return last
-    return None
+    kind = report["model"], report["database"]
+    return next((it for it in _reports(models) if (it["model"], it["database"]) == kind), None)
 
 
 def _check_health(report: dict[str, Any], last: dict[str, Any]) -> None:
@@ -112,7 +207,7 @@ def _check_health(report: dict[str, Any], last: dict[str, Any]) -> None:
 
 
 def _folder(home: Home) -> Path:
-    return find_home(home, create=False) / "models"
+    return find_home(home, create=False) / _MODELS
 
 
 def _lock(home: Home) -> FileLock:

@@ -57,6 +57,25 @@ def test_a_check_in_follows_a_mapped_graphs_shape_and_types(runner, home, theirs
         graph.check_in("ann", "5", "2024-05-04T15:00:00+02:00")
 
 
+def test_a_check_in_is_a_visit_that_the_mapping_reads(runner, home):
+    runner.write(
+        """CREATE (u:User {id: 'u'})-[:SAVED {at: date('2024-01-01')}]->(p:POI {id: 'p'}),
+        (u)-[:BOOKED {at: date('2024-01-02'), paid: true}]->(p), (:POI {id: 'gone', deleted: 1})"""
+    )
+    mapping = """
+    poi.where = ["deleted is null"]
+    visits = [{type = "SAVED", time = "at", means = "saved"},
+              {type = "BOOKED", time = "at", where = ["paid=true", "%s"]}]
+    """
+    graph = Graph(runner, Schema.parse(mapping % "cancelled is null"), home)
+    assert graph.check_in("new", "p", "2024-01-03")
+    assert rows(runner, "MATCH ({id: 'new'})-[r]->() RETURN type(r), r.paid") == [("BOOKED", True)]
+    with pytest.raises(NotFoundError):
+        graph.check_in("new", "gone", "2024-01-03")
+    with pytest.raises(MappingError, match="guests>1"):
+        Graph(runner, Schema.parse(mapping % "guests>1"), home).check_in("u", "p", "2024-01-04")
+
+
 def test_a_check_in_that_cannot_be_stored_changes_nothing(graph, runner, home):
     graph.load(checkins(("u", "p", "2024-01-05 10:00")))
     before = dump(runner)

@@ -149,4 +149,5 @@ def test_forget_keeps_a_person_in_someone_elses_graph(theirs, runner):
     before = dump(runner)
     theirs.publish(FixedLists(theirs, {"ann": ["a", "b"]}))
     assert theirs.forget("ann") == Forgotten(found=True, deleted=False, relationships=2)
+    runner.write("MATCH (record:GraphrecErasure) DELETE record")
     assert dump(runner) == before

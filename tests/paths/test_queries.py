@@ -46,6 +46,7 @@ def tour(graph):
     graph.unpublish()
     graph.runner.write("MATCH (mark:GraphrecLayout) DELETE mark")
     graph.forget("c")
+    graph.reachable(["c"])
     graph.propose_mapping()
     mapping = "visits = { type = 'CHECKED_IN', attributes.times = 'count' }"
     Graph(graph.runner, Schema.parse(mapping), graph.home).parse_path("U-[times=2]-P")

@@ -15,6 +15,7 @@ from graphrec.errors import ModelError
 from graphrec.store import kept
 from graphrec.store.trained import CLASSES
 from graphrec.training.train import fit
+from tests.erasure.people import forget_in_models
 from tests.ranking.cities import lists, snapshot_of, visits
 
 FIXTURES = Path(__file__).parent / "formats"
@@ -73,7 +74,7 @@ def test_a_forgotten_user_leaves_every_saved_model(any_model, tiny, home):
     user = "user-0007"
     kept.promote(tiny)
     path = kept.promote(any_model.trained, force=True)
-    assert kept.forget(home, user) == 1
+    assert forget_in_models(home, user) == 1
     with zipfile.ZipFile(path) as file:
         assert not any(user.encode() in file.read(name) for name in file.namelist())
     before, after = any_model, graphrec.load_model()
@@ -82,7 +83,7 @@ def test_a_forgotten_user_leaves_every_saved_model(any_model, tiny, home):
     assert set(after.recommend(user)["source"]) == {"popular"}
     old, new = before.recommend(all=True), after.recommend(all=True, explain=False)
     assert len(old.merge(new, on=["user", "poi"])) > 0.8 * len(new)
-    assert kept.forget(home, user) == 0
+    assert forget_in_models(home, user) == 0
 
 
 def test_a_replaced_model_is_freed_without_the_garbage_collector(model, tmp_path):

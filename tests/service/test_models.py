@@ -7,6 +7,7 @@ import graphrec
 from graphrec.service import backend
 from graphrec.store import kept
 from graphrec.training.train import fit
+from tests.erasure.people import forget_in_models
 from tests.service.running import USER, eventually, readiness, recommended, rows, running
 
 
@@ -61,7 +62,7 @@ def test_a_forgotten_person_leaves_the_running_service(own_home):
             return rows(client.get("/explorer/users", params={"text": USER}))
 
         assert offered() == [USER]
-        kept.forget(own_home, USER)
+        forget_in_models(own_home, USER)
         eventually(lambda: offered() == [])
 
 

@@ -1,4 +1,4 @@
 // A place's id as stored, and its position.
 MATCH {{poi}}
-WHERE {{key}} IN $keys
+WHERE {{key}} IN $keys AND {{kept}}
 RETURN {{key}}, {{lat}}, {{lon}}

@@ -1,4 +1,4 @@
-// Delete a person whose relationships have gone.
+// Delete people whose relationships have gone.
 MATCH {{user}}
 WHERE {{key}} IN $keys
 DETACH DELETE user
