@@ -2,9 +2,9 @@
 
 from graphrec.data.clock import TimeKind
 from graphrec.inputs.arguments import read_history, read_ids, read_position, read_time
+from graphrec.inputs.parts import Input
 from graphrec.inputs.presets import PRESETS
 from graphrec.inputs.read import read_tables
-from graphrec.inputs.rows import Input
 from graphrec.inputs.tables import Tables
 
 __all__ = [

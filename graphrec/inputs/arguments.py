@@ -10,10 +10,11 @@ from graphrec.data.clock import TimeKind
 from graphrec.errors import InputError
 from graphrec.inputs import values
 from graphrec.inputs.columns import Wanted
+from graphrec.inputs.parts import Input
 from graphrec.inputs.readers import Reader
 from graphrec.inputs.rejects import Rejects
-from graphrec.inputs.roles import HISTORY, POI_LIST
-from graphrec.inputs.rows import Input, Sheet
+from graphrec.inputs.roles import HISTORY, ID_LISTS
+from graphrec.inputs.rows import Sheet
 from graphrec.inputs.source import text_of
 from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, parse_time
 from graphrec.inputs.times import NOT_A_TIME, from_texts
@@ -25,7 +26,7 @@ def read_history(history: Input) -> pd.DataFrame:
     """One visitor's `poi, time` rows as `poi, kind, seconds, offset, count`, by POI and time."""
     if isinstance(history, pd.DataFrame) and history.shape == (0, 0):
         history = pd.DataFrame({"poi": []})
-    return Reader(Rejects()).checkins(Sheet.open(history, _HISTORY))
+    return Reader(Rejects()).checkins(Sheet.open_all(history, _HISTORY))
 
 
 def read_time(value: object) -> tuple[TimeKind, int, int]:
@@ -64,8 +65,8 @@ def read_position(value: str | Iterable[object]) -> tuple[float, float]:
     return position[0], position[1]
 
 
-def read_ids(file: Input) -> list[str]:
-    """The distinct POI ids in a file of one id per line, or in a table with a POI column."""
-    sheet = Sheet.open(file, Wanted(POI_LIST))
-    tables = Reader(Rejects()).checked(sheet, lambda rows: {"poi": values.ids(rows, "poi")})
-    return list(dict.fromkeys(poi for table in tables for poi in table["poi"].to_pylist()))
+def read_ids(file: Input, role: str = "poi") -> list[str]:
+    """The distinct ids in a file of one a line, or in a table's `poi` or `user` column."""
+    sheets = Sheet.open_all(file, Wanted(ID_LISTS[role]))
+    table = Reader(Rejects()).whole(sheets, lambda rows: {role: values.ids(rows, role)})
+    return list(dict.fromkeys(table[role].to_pylist()))

@@ -10,6 +10,9 @@ from graphrec.inputs.presets import PRESETS, Preset
 from graphrec.inputs.roles import Layout, simplify
 
 HEADER_SEARCH_ROWS = 100
+ATTRIBUTE = "attribute "
+"""Starts the role of a column that is kept as an attribute."""
+_MAX_LISTED = 60
 
 Rows = Sequence[Sequence[str]]
 
@@ -31,6 +34,9 @@ class Wanted:
     """The user's choices by role: a column's name, its number from 1, or empty for none."""
     preset: Preset = field(default_factory=Preset)
     encoding: str | None = None
+    constants: Mapping[str, str] = field(default_factory=dict)
+    """Further columns by name, each with one value for all rows."""
+    attributes: Sequence[str] = ()
 
     @cached_property
     def _roles_by_name(self) -> dict[str, str]:
@@ -39,11 +45,16 @@ class Wanted:
         named = {role: name for role, name in self.chosen.items() if not name.isdecimal()}
         return usual | {simplify(name) or name: role for role, name in named.items() if name}
 
+    @cached_property
+    def _nameless(self) -> set[str | None]:
+        """The roles that need no name in the header."""
+        numbered = {role for role, name in self.chosen.items() if name.isdecimal()}
+        return numbered | {self._roles_by_name.get(simplify(name)) for name in self.constants}
+
     def likeness(self, row: Sequence[str]) -> tuple[bool, int]:
         """Whether a row names every required column, and how many columns it names."""
         found = {self._roles_by_name.get(simplify(cell) or cell) for cell in row} - {None}
-        numbered = {role for role, name in self.chosen.items() if name.isdecimal()}
-        return bool(found) and (found | numbered).issuperset(self.layout.required), len(found)
+        return bool(found) and (found | self._nameless).issuperset(self.layout.required), len(found)
 
     def find_header(self, rows: Rows) -> Header | None:
         """The row that names the most columns. Whatever is above it is a title."""
@@ -54,7 +65,7 @@ class Wanted:
         best = scores.index(max(scores))
         if scores[best][1] == 1 and _may_be_data(rows[best], rows[:best]):
             return None
-        return Header(without_empty_end([cell.strip() for cell in rows[best]]), best + 1)
+        return Header([cell.strip() for cell in rows[best]], best + 1)
 
     def assume_header(self, rows: Rows, source: str) -> Header:
         """Name the columns of a table in which `find_header` found nothing."""
@@ -63,13 +74,13 @@ class Wanted:
             raise InputError(f"{source} is empty. Check the export.")
         width = max(widths)
         first = next(row for row, cells in enumerate(widths) if cells >= min(2, width))
-        if all(self.chosen.get(role, "").isdecimal() for role in self.layout.required):
+        if self._nameless.issuperset(self.layout.required):
             return Header([f"column {n + 1}" for n in range(width)], first, in_file=False)
         names = self.preset.headers.get(self.layout.kind, "").split()
         if names and max(map(len, rows)) >= len(names) and self.likeness(rows[first])[1] < 2:
             return Header(names, first, in_file=False)
         if self.layout.kind == "list" and width == 1:
-            return Header(["poi"], first, in_file=False)
+            return Header([*self.layout.required], first, in_file=False)
         # Not usable, but `positions` can now show these names in its message.
         best = widths.index(width)
         if self.likeness(rows[best])[0]:
@@ -79,7 +90,7 @@ class Wanted:
             )
         return Header([cell.strip() for cell in rows[best]], best + 1)
 
-    def positions(self, names: Sequence[str], source: str) -> dict[str, int]:
+    def positions(self, names: Sequence[str], source: str, cure: str = "") -> dict[str, int]:
         """The position of each role's column."""
         simple = [simplify(name) for name in names]
         found: dict[str, int] = {}
@@ -92,27 +103,48 @@ class Wanted:
                 by_tier = ([n for n in free if simple[n] in tier] for tier in tiers)
                 if matches := next(filter(None, by_tier), []):
                     found[role] = _only(matches, role, names, source)
+        for name in self.attributes:
+            if matches := _chosen_positions(name, names):
+                found[ATTRIBUTE + name] = matches[0]
         needed = [*self.layout.required]
         if found.keys() & {"lat", "lon"}:
             needed += ["lat", "lon"]
+            found.pop("point", None)
         if self.layout.kind == "events" and "date" not in found:
             needed.append("time")
         for role in needed:
             if role not in found:
-                raise InputError(self._missing(role, names, source))
+                raise InputError(
+                    f"{source} has no column for the {role}. Its columns are: {listing(names)}. "
+                    + (cure or self._cure(role))
+                )
         return found
 
-    def _missing(self, role: str, names: Sequence[str], source: str) -> str:
-        shown = ", ".join(repr(name[:40]) for name in names[:20]) or "none"
-        problem = f"{source} has no column for the {role}. Its columns are: {shown}."
-        if self.layout.kind in ("history", "list"):
-            return f"{problem} Name one of them '{role}'."
-        presets = [name for name, preset in PRESETS.items() if self.layout.kind in preset.headers]
-        return (
-            f"{problem} Name it with --column {role}=NAME. With no header, give each column's "
-            f"number (--column {role}=1)"
-            + (f" or --preset {'|'.join(presets)}." if presets else ".")
+    def _cure(self, role: str) -> str:
+        """What the user has not tried yet."""
+        kind, choice = self.layout.kind, self.chosen.get(role)
+        if kind in ("history", "list"):
+            return f"Name one of them '{role}'."
+        if choice:
+            cure = f"None of them is {choice!r}: choose one that is, as {kind}.{role}."
+            return cure + " If they should be more, save the file as CSV." * choice.isdecimal()
+        if any(name.isdecimal() for name in self.chosen.values()):
+            return f"Give its number too, with --column {role}=NUMBER."
+        cure = f"Name it with --column {role}=NAME"
+        if role in ("user", "behavior"):
+            example = "buy" if role == "behavior" else "ID"
+            cure += f", or give every row the same with --value {role}={example}"
+        presets = [n for n, p in PRESETS.items() if kind in p.headers and p != self.preset]
+        return f"{cure}. With no header, give each column's number (--column {role}=1)" + (
+            f" or --preset {'|'.join(presets)}." if presets else "."
         )
+
+
+def listing(names: Sequence[str]) -> str:
+    """Names for a message, which shows wherever something is left out."""
+    shown = [repr(name[:60] + "..." * (len(name) > 60)) for name in names[:_MAX_LISTED]]
+    more = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
+    return (", ".join(shown) or "none") + more
 
 
 def _may_be_data(row: Sequence[str], above: Rows) -> bool:
@@ -143,6 +175,7 @@ def _chosen_positions(choice: str, names: Sequence[str]) -> list[int]:
 def _only(matches: list[int], role: str, names: Sequence[str], source: str) -> int:
     if len(matches) > 1:
         rivals = " or ".join(f"{names[n]!r} (column {n + 1})" for n in matches[:5])
+        rivals += f" or {len(matches) - 5:,} more" * (len(matches) > 5)
         raise InputError(
             f"{source}: the {role} could be {rivals}. Choose with --column {role}=NAME or NUMBER."
         )

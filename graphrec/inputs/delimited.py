@@ -21,7 +21,8 @@ OpenText: TypeAlias = Callable[[], AbstractContextManager[IO[str]]]
 
 BLOCK_CHARACTERS = 1 << 23
 MAX_LINE = 1 << 23
-_SEPARATORS = "\t;,| "
+_SEPARATORS = ("\t", "::", ";", ",", "|", " ")
+_FOR_TWO_COLONS = "\x1e"  # the readers take only one character
 _COMMENT = "# "
 
 
@@ -33,7 +34,7 @@ def delimited_source(open_text: OpenText, name: str, wanted: Wanted) -> Source:
     separator, header = _find_dialect([line[:20_000] for line in head], name, wanted)
 
     def blocks(positions: Sequence[int]) -> Iterator[Block]:
-        splitter = _Splitter(name, separator, len(header.names), positions)
+        splitter = _Splitter(name, separator, header.names, positions)
         with open_text() as text:
             line = 1 + len(list(islice(text, header.first_row)))
             rest = lines_of(text, name)
@@ -54,6 +55,8 @@ def lines_of(text: IO[str], name: str) -> Iterator[str]:
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    if separator == "::":
+        lines, separator = (line.replace("::", _FOR_TWO_COLONS) for line in lines), _FOR_TWO_COLONS
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
@@ -62,10 +65,12 @@ def _find_dialect(head: list[str], name: str, wanted: Wanted) -> tuple[str, Head
     head = ["" if _is_comment(line, wanted) else line for line in head]
     split = {mark: [next(_reader([line], mark)) for line in head] for mark in _SEPARATORS}
     if wanted.layout.kind == "list":  # one id per line may hold spaces and pipes
-        del split[" "], split["|"]
+        del split[" "], split["|"], split["::"]
     filled = sum(bool(line.strip()) for line in head)
-    common = [mark for mark, rows in split.items() if 2 * sum(len(r) > 1 for r in rows) >= filled]
-    likely = next(iter(common), ",")
+    shares = {mark: sum(len(row) > 1 for row in rows) for mark, rows in split.items()}
+    common = [mark for mark, lines in shares.items() if 2 * lines >= filled]
+    everywhere = [mark for mark in common if shares[mark] == filled and mark != " "]
+    likely = next(iter(everywhere + common), ",")
     found = [
         (wanted.likeness(header.names), mark, header)
         for mark in dict.fromkeys([likely, *split])
@@ -86,15 +91,19 @@ def _is_comment(line: str, wanted: Wanted) -> bool:
 class _Splitter:
     name: str
     separator: str
-    width: int
+    names: list[str]
     positions: Sequence[int]
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
 
     def split(self, chunk: str, rest: Iterator[str], line: int) -> tuple[Block, int]:
         """The rows that start in this chunk, and the number of the next line."""
         count = chunk.count("\n") + (not chunk.endswith("\n"))
         has_comment = chunk.startswith(_COMMENT) or "\n" + _COMMENT in chunk
         odd_quotes = '"' in chunk and (self.separator + ' "' in chunk or '  "' in chunk)
-        if not (has_comment or odd_quotes or chunk.count('"') % 2 or self.separator == " "):
+        if not (has_comment or odd_quotes or chunk.count('"') % 2 or self.separator in (" ", "::")):
             with suppress(pa.ArrowInvalid):  # raised by a row of another width
                 columns = self._split_regular(chunk)
                 if len(columns[0]) == count:
@@ -151,9 +160,10 @@ class _Splitter:
                 list(_reader(lines, self.separator, strict=True))
             except csv.Error:
                 return "opens a quote that is not closed"
-        if len(without_empty_end(row)) > self.width:
+        named = len(without_empty_end(self.names))
+        if len(row) > self.width and len(without_empty_end(row)) > named:
             return f"has {len(row)} cells, not {self.width}: quote cells with {self.separator!r}"
-        if len(row) < self.width and (len(row) == 1 or not lines[-1].endswith("\n")):
+        if len(row) < named and (len(row) == 1 or not lines[-1].endswith("\n")):
             return f"has {len(row)} of {self.width} cells: it may be a note, or cut short"
         return ""
 

@@ -16,11 +16,12 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphrec.errors import InputError
 from graphrec.inputs.columns import Wanted
 from graphrec.inputs.delimited import delimited_source
-from graphrec.inputs.json_lines import json_source
+from graphrec.inputs.json_records import json_source
 from graphrec.inputs.source import BLOCK_ROWS, Block, Source, column_of_arrow
 from graphrec.inputs.workbooks import workbook_source
 
@@ -30,7 +31,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
-_JSON = re.compile(r'\ufeff?\s*(?:(?P<array>\[\s*[{\]])|(?:(?://|```).*\s+)?\{\s*")')
+_JSON = re.compile(r'\ufeff?\s*(?:\[\s*[{\]]|(?:(?://|```).*\s+)?\{\s*")')
+_BLOCK_BYTES = 1 << 25
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid, OSError)
 
 
@@ -62,9 +64,12 @@ class _File:
                 yield io.TextIOWrapper(file, encoding)
             except UnicodeDecodeError as error:
                 near = error.object[max(0, error.start - 20) : error.end + 20]
+                cure = "Name its encoding, such as --encoding cp1252 for Excel on Western Windows"
+                if self.encoding:
+                    cure = "It has another encoding, or these bytes are damaged. Mend them"
                 raise InputError(
-                    f"{self.path} is not {error.encoding} text, near {near!r}. Save it as UTF-8, "
-                    "or name its encoding, such as --encoding cp1252 for Excel on Western Windows."
+                    f"{self.path} is not {encoding} text, near {near!r}. {cure}, or export the "
+                    "file again as UTF-8."
                 ) from error
 
 
@@ -82,7 +87,7 @@ def file_source(path: Path, wanted: Wanted) -> Source:
     with file.text() as text:
         opening = _JSON.match(text.read(4096))
     if opening:
-        return json_source(file.text, str(path), is_array=bool(opening["array"]))
+        return json_source(file.text, str(path))
     return delimited_source(file.text, str(path), wanted)
 
 
@@ -113,14 +118,32 @@ def _parquet_source(file: _File) -> Source:
     from pyarrow.parquet import ParquetFile
 
     with file.binary() as content:
-        names = ParquetFile(content).schema_arrow.names
+        parquet = ParquetFile(content)
+        names, leaves = parquet.schema_arrow.names, [column.path for column in parquet.schema]
 
     def blocks(positions: Sequence[int]) -> Iterator[Block]:
         wanted, row = [names[n] for n in positions], 1
         with file.binary() as content:
-            for batch in ParquetFile(content).iter_batches(BLOCK_ROWS, columns=wanted):
-                columns = [column_of_arrow(batch[name]) for name in wanted]
-                yield Block(columns, np.arange(row, row + len(batch)))
-                row += len(batch)
+            # One long value may stand for any number of rows, so few are spelt out at a time.
+            parquet = ParquetFile(content, read_dictionary=leaves)
+            groups = range(parquet.num_row_groups)  # a batch cannot span their dictionaries
+            for whole in (b for n in groups for b in parquet.iter_batches(BLOCK_ROWS, [n], wanted)):
+                step = max(1, _BLOCK_BYTES // max(map(_widest, whole.columns), default=1))
+                for batch in (whole[start : start + step] for start in range(0, len(whole), step)):
+                    columns = [column_of_arrow(batch[name]) for name in wanted]
+                    yield Block(columns, np.arange(row, row + len(batch)))
+                    row += len(batch)
 
     return Source(str(file.path), names, blocks, "row")
+
+
+def _widest(cells: pa.Array) -> int:
+    """At most how many bytes one cell takes, once it is decoded."""
+    if isinstance(cells, pa.DictionaryArray):
+        return 8 + int(pc.max(pc.binary_length(cells.dictionary)).as_py() or 0)
+    if isinstance(cells, pa.StructArray):
+        return 8 + sum(map(_widest, cells.flatten()))
+    if isinstance(cells, pa.ListArray | pa.LargeListArray):
+        longest = pc.max(np.diff(cells.offsets)).as_py() or 1
+        return int(longest) * _widest(cells.values)
+    return 8

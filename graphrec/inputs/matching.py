@@ -12,16 +12,18 @@ from graphrec.errors import InputError
 _DRESSED_NUMBER = re.compile(r"(\d+)(?:\.0)?|\d{1,3}(?:[,.\s]\d{3})+")
 
 
-def check_spelling(ids: pd.Series, source: str, other_ids: pd.Series, other_source: str) -> None:
-    """Refuse two inputs that would fail to meet on an id, such as `007` and `7`, or `7.0`."""
+def count_unmatched(ids: pd.Series, source: str, other_ids: pd.Series, other_source: str) -> int:
+    """How many distinct ids the other input lacks. Near misses, as `007` and `7`, are refused."""
     own, other = (pc.unique(pa.array(column)) for column in (ids, other_ids))
-    unmatched = {_bare(text): text for text in _missing_from(own, other)}
+    missing = _missing_from(own, other)
+    unmatched = {_bare(text): text for text in missing}
     for text in _missing_from(other, own) if unmatched else ():
         if twin := unmatched.get(_bare(text)):
             raise InputError(
                 f"{source} has the id {twin!a} where {other_source} has {text!a}. Ids must match "
                 "exactly: export both as text. If they do differ, load the files one by one."
             )
+    return len(missing)
 
 
 def _missing_from(ids: pa.Array, others: pa.Array) -> list[str]:

@@ -3,18 +3,24 @@
 import io
 import os
 import zoneinfo
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from graphrec.data.clock import TimeKind
 from graphrec.errors import InputError
-from graphrec.inputs.columns import Wanted, is_chosen
-from graphrec.inputs.matching import check_spelling
+from graphrec.inputs.categories import Separators
+from graphrec.inputs.columns import ATTRIBUTE, Wanted, is_chosen, listing
+from graphrec.inputs.matching import count_unmatched
+from graphrec.inputs.parts import Input
+from graphrec.inputs.places import Places
 from graphrec.inputs.presets import preset_named
+from graphrec.inputs.ratings import THUMBS, Scale
 from graphrec.inputs.readers import Reader
 from graphrec.inputs.rejects import Rejects
 from graphrec.inputs.roles import LAYOUTS
-from graphrec.inputs.rows import Input, Sheet
+from graphrec.inputs.rows import Sheet, title_of
 from graphrec.inputs.tables import Tables
 
 _REFERENCES = (
@@ -22,6 +28,7 @@ _REFERENCES = (
     ("checkins", "user", "friends"),
     ("events", "item", "items"),
 )
+_POI_COLUMNS = ("poi", "name", "lat", "lon", "categories", "hours")
 
 
 def read_tables(
@@ -32,22 +39,38 @@ def read_tables(
     items: "Input | None" = None,
     *,
     columns: Mapping[str, str | int] | None = None,
+    values: Mapping[str, str | int | float] | None = None,
+    attributes: Sequence[str] | None = None,
     preset: str | None = None,
     timezone: str | None = None,
+    utc: bool = False,
     day_first: bool | None = None,
+    rating_scale: str | None = None,
+    category_separator: str | None = None,
+    subcategory_separator: str | None = None,
     encoding: str | None = None,
     rejects: str | os.PathLike[str] | None = None,
+    known_scales: Sequence[str] = (),
 ) -> Tables:
     """Read and check files or DataFrames. The first bad row raises an `InputError`.
+
+    Each input is a DataFrame, a file, a folder, a pattern such as `visits/*.csv`, or a list.
 
     Args:
         columns: By role, a column's name, its number from 1, or "" to leave the role out.
             A role such as `pois.name` speaks of one input alone.
+        values: By role, one value for every row.
+        attributes: Further columns of the POIs to keep.
         preset: The name of a well-known data set.
         timezone: The zone for zoned times at places without coordinates.
+        utc: Times without a zone are UTC, and not the clock at the place.
         day_first: How to read 03/04/2012. By default, other dates in the input must show it.
+        rating_scale: Such as "1-5". By default, the ratings must show it.
+        category_separator: What stands between a place's categories, or "none".
+        subcategory_separator: What stands between a category and the one below it, or "none".
         encoding: Of text files that are not Unicode.
         rejects: Skip bad rows, and list them in this file.
+        known_scales: The scales of the ratings that were loaded before.
     """
     inputs = {
         "checkins": checkins,
@@ -64,52 +87,145 @@ def read_tables(
     known = preset_named(preset)
     zone = _checked_zone(timezone or known.timezone)
     _check_encoding(encoding)
+    kept = _checked_attributes(attributes or ())
     choices = {role.strip().lower(): str(name).strip() for role, name in (columns or {}).items()}
-    chosen = _choices_by_kind(choices, list(given))
-    sheets = {
-        kind: Sheet.open(source, Wanted(LAYOUTS[kind], chosen[kind], known, encoding))
-        for kind, source in given.items()
-    }
-    _check_choices_exist(choices, sheets)
+    constants = {}
+    for key, value in (values or {}).items():
+        if key.strip().lower() in choices:
+            raise InputError(f"--column and --value both give the {key}. Leave one of them out.")
+        choices[key.strip().lower()] = name = f"--value {key}={value}"
+        constants[name] = str(value).strip()
+    sheets = {}
+    for kind, chosen in _choices_by_kind(choices, list(given)).items():
+        own = {name: value for name, value in constants.items() if name in chosen.values()}
+        wanted = Wanted(LAYOUTS[kind], chosen, known, encoding, own, kept if kind == "pois" else ())
+        sheets[kind] = Sheet.open_all(given[kind], wanted)
+    every = [sheet for own in sheets.values() for sheet in own]
+    _check_choices_exist(choices, every)
+    _check_roles_exist(
+        every,
+        {f"--attribute {name}": ATTRIBUTE + name for name in kept}
+        | ({"--rating-scale": "rating"} if rating_scale else {})
+        | ({"--category-separator": "category"} if category_separator else {})
+        | ({"--subcategory-separator": "category"} if subcategory_separator else {}),
+    )
 
-    reader = Reader(Rejects(rejects, " Mend the row, or pass --skip-bad-rows FILE."), day_first)
-    reader.readings += [sheet.reading() for sheet in sheets.values()]
-    read = {kind: getattr(reader, kind)(sheet) for kind, sheet in sheets.items()}
-    for activity, role, listing in _REFERENCES:
-        if activity in read and listing in read:
-            listed = pd.concat(column for _, column in read[listing].items())
-            names = sheets[activity].source.name, sheets[listing].source.name
-            check_spelling(read[activity][role], names[0], listed, names[1])
-    read |= {"pois": reader.all_pois(), "items": reader.all_items()}
-    return Tables(**read, timezone=zone, readings=reader.readings)
+    reader = Reader(
+        Rejects(rejects, " Mend the row, or pass --skip-bad-rows FILE."),
+        day_first,
+        utc,
+        Scale.parse(rating_scale) if rating_scale else None,
+        [Scale.parse(scale) for scale in known_scales if scale != THUMBS],
+        Places(Separators(category_separator, subcategory_separator)),
+        [line for own in sheets.values() for line in _readings(own)],
+    )
+    read = {kind: getattr(reader, kind)(own) for kind, own in sheets.items()}
+    _check_time_options(reader, timezone, is_timed=bool({"checkins", "events"} & read.keys()))
+    mismatch = _check_references(read, sheets, reader.readings)
+    read |= {"pois": reader.places.table(reader.readings), "items": reader.all_items()}
+    return Tables(
+        **read,
+        timezone=zone,
+        readings=reader.readings,
+        attributes=kept,
+        rating_scale=reader.scale,
+        mismatch=mismatch,
+    )
+
+
+def _readings(sheets: list[Sheet]) -> list[str]:
+    """One line for the files that are read alike."""
+    alike = defaultdict(list)
+    for sheet in sheets:
+        alike[sheet.reading()].append(sheet)
+    return [title_of(own) + reading for reading, own in alike.items()]
 
 
 def _choices_by_kind(choices: dict[str, str], kinds: list[str]) -> dict[str, dict[str, str]]:
-    """A name holds in each input that has it. A bare number holds in the first input alone."""
+    """A name holds in each input that has it. A number or a value holds in the first alone."""
     chosen: dict[str, dict[str, str]] = {kind: {} for kind in kinds}
     for key, choice in sorted(choices.items(), key=lambda item: "." in item[0]):
         scope, _, role = key.rpartition(".")
+        is_value = choice.startswith("--value ")
         fitting = [kind for kind in kinds if scope in ("", kind) and role in LAYOUTS[kind].roles]
         if not fitting:
             roles = dict.fromkeys(role for kind in kinds for role in LAYOUTS[kind].roles)
             raise InputError(
-                f"--column: {key!r} is not a role here. Choose from {', '.join(roles)}, "
-                f"or name the input too, as in {kinds[0]}.{next(iter(roles))}."
+                f"--{'value' if is_value else 'column'}: {key!r} is not a role here. Choose from "
+                f"{', '.join(roles)}, or name the input too, as in {kinds[0]}.{next(iter(roles))}."
             )
-        for kind in fitting[:1] if choice.isdecimal() else fitting:
+        for kind in fitting[:1] if choice.isdecimal() or is_value else fitting:
             chosen[kind][role] = choice
     return chosen
 
 
-def _check_choices_exist(choices: dict[str, str], sheets: dict[str, Sheet]) -> None:
+def _check_choices_exist(choices: dict[str, str], sheets: list[Sheet]) -> None:
     for key, choice in choices.items():
-        role = key.rpartition(".")[2]
-        sources = [s.source for s in sheets.values() if s.wanted.chosen.get(role) == choice]
-        if choice and sources and not any(is_chosen(choice, s.header) for s in sources):
+        asked = [s for s in sheets if s.wanted.chosen.get(key.rpartition(".")[2]) == choice]
+        if choice and asked and not any(is_chosen(choice, sheet.header) for sheet in asked):
             raise InputError(
-                f"--column {key}={choice}: {sources[0].name} has no such column. "
-                f"Its columns are: {', '.join(map(repr, sources[0].header[:20]))}."
+                f"--column {key}={choice}: {asked[0].source.name} has no such column. "
+                f"Its columns are: {listing(asked[0].header)}."
             )
+
+
+def _check_roles_exist(sheets: list[Sheet], roles: dict[str, str]) -> None:
+    """Refuse each option that lacks the role which it is about."""
+    for option, role in roles.items():
+        if not any(role in sheet.positions for sheet in sheets):
+            cure = f"no column is read as the {role}. Name it with --column {role}=NAME."
+            if role.startswith(ATTRIBUTE):
+                header = next((sheet.header for sheet in sheets if sheet.kind == "pois"), None)
+                cure = "it names a column of --pois" + (
+                    f", which has only {listing(header)}." if header else ". Give that file too."
+                )
+            raise InputError(f"{option} would do nothing: {cure}")
+
+
+def _check_time_options(reader: Reader, timezone: str | None, is_timed: bool) -> None:
+    kinds = reader.time_kinds
+    if is_timed and not kinds:  # a night without visits
+        return
+    if reader.utc and TimeKind.LOCAL not in kinds:
+        raise InputError("--utc would do nothing: no time of day lacks its zone. Leave it out.")
+    if timezone and TimeKind.ZONED not in kinds:
+        cure = "Leave it out."
+        if TimeKind.LOCAL in kinds:
+            cure = "If they are UTC, pass --utc. If they are the clock at the place, leave it out."
+        raise InputError(
+            f"--timezone would do nothing: it gives UTC and epoch times their local hour, and "
+            f"the times here have no zone. {cure}"
+        )
+
+
+def _check_references(
+    read: dict[str, pd.DataFrame], sheets: dict[str, list[Sheet]], readings: list[str]
+) -> str:
+    """Say how well the inputs meet on their ids, and return `Tables.mismatch`."""
+    mismatch = ""
+    for activity, role, other in _REFERENCES:
+        if activity not in read or not len(read.get(other, ())):
+            continue
+        ids, listed = read[activity][role], pd.concat(column for _, column in read[other].items())
+        own, theirs = title_of(sheets[activity]), title_of(sheets[other])
+        unmatched = count_unmatched(ids, own, listed, theirs)
+        if unmatched and unmatched == ids.nunique():
+            problem = (
+                f"No {'visited place' if role == 'poi' else role} of {own} is in {theirs}: its ids "
+                f"are like {ids.iloc[0]!r}, and those are like {listed.iloc[0]!r}."
+            )
+            readings.append(problem)
+            mismatch = problem if role == "poi" else mismatch
+        elif unmatched and role == "poi":
+            readings.append(f"Visited places that are not in {theirs}: {unmatched:,}.")
+    return mismatch
+
+
+def _checked_attributes(names: Sequence[str]) -> tuple[str, ...]:
+    kept = tuple(dict.fromkeys(n.strip() for n in ([names] if isinstance(names, str) else names)))
+    if taken := [name for name in kept if name in _POI_COLUMNS]:
+        raise InputError(f"--attribute {taken[0]}: that is a role, and is kept without the option.")
+    return kept
 
 
 def _checked_zone(name: str | None) -> str | None:

@@ -1,8 +1,7 @@
 """Turn each kind of input into its table."""
 
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,16 +13,18 @@ import pyarrow.compute as pc
 from graphrec.data.clock import TimeKind
 from graphrec.errors import InputError
 from graphrec.inputs import values
+from graphrec.inputs.lists import nested
+from graphrec.inputs.places import PLACE_ROLES, Places, place_columns
+from graphrec.inputs.ratings import LIKED_STARS, Scale, scale_of
 from graphrec.inputs.rejects import Rejects
-from graphrec.inputs.repeats import most_common, sum_repeats, tally
+from graphrec.inputs.repeats import merged, sum_repeats, tally
 from graphrec.inputs.roles import simplify
-from graphrec.inputs.rows import SPACES, Rows, Sheet, flags, is_nothing
-from graphrec.inputs.source import LIST_SEPARATOR
-from graphrec.inputs.times import TimeReader, are_padded_dates
+from graphrec.inputs.rows import Rows, Sheet, flags, is_nothing, matches, title_of
+from graphrec.inputs.source import text_of
+from graphrec.inputs.times import TimeReader, are_padded_dates, time_role
 
 Columns = dict[str, Any]
 
-_PLACE_ROLES = {"name", "lat", "category"}
 _SAME_PLACE_DEGREES = 0.01  # about a kilometre
 
 
@@ -33,59 +34,80 @@ class Reader:
 
     rejects: Rejects
     day_first: bool | None = None
+    utc: bool = False
+    scale: Scale | None = None
+    """Of the ratings: as the user gave it, or as `checkins` found it."""
+    known_scales: Sequence[Scale] = ()
+    places: Places = field(default_factory=Places)
     readings: list[str] = field(default_factory=list)
-    _places: list[pa.Table] = field(default_factory=list)
+    time_kinds: set[int] = field(default_factory=set)
+    """Those that were read. With `utc`, a time without a zone is both local and zoned."""
     _items: list[pa.Table] = field(default_factory=list)
 
-    def checkins(self, sheet: Sheet) -> pd.DataFrame:
+    def checkins(self, sheets: list[Sheet]) -> pd.DataFrame:
         """Also reads a history, which has no user."""
-        times = TimeReader(sheet, self.day_first)
-        keys = list(sheet.wanted.layout.required)
-        has_places = bool(_PLACE_ROLES & sheet.positions.keys())
+        times = TimeReader(sheets, self.day_first, self.utc)
+        keys = list(sheets[0].wanted.layout.required)
+        rated = ["rating"] if any("rating" in sheet.positions for sheet in sheets) else []
 
         def convert(rows: Rows) -> Columns:
             columns = {role: values.ids(rows, role) for role in keys}
             columns |= times.read(rows)._asdict() | {"count": values.counts(rows)}
-            return columns | (_place_columns(rows) if has_places else {})
+            columns |= {role: values.ratings(rows, self.scale) for role in rated}
+            return columns | (place_columns(rows) if PLACE_ROLES & rows.cells.keys() else {})
 
-        parts = []
-        for table in self.checked(sheet, convert):
-            parts.append(table.select([*keys, "kind", "seconds", "offset", "count"]))
-            if has_places:
-                self._add_places(table, sheet)
-        return self._timed(parts, keys, times)
+        by_sheet = []
+        for sheet in sheets:
+            parts = []
+            for table in self.checked(sheet, convert, _one_visit_a_row):
+                parts.append(table.select([*keys, "kind", "seconds", "offset", "count", *rated]))
+                if "lat" in table.column_names:
+                    self.places.add(table, sheet)
+            by_sheet.append(pa.concat_tables(parts))
+        checkins = self._timed(by_sheet, keys, times)
+        if not rated:
+            return checkins
+        if self.scale is None:
+            given = [table["rating"].to_numpy() for table in by_sheet]
+            self.scale = scale_of(np.concatenate(given), title_of(sheets), self.known_scales)
+            for sheet, own in zip(sheets, given, strict=True) if len(sheets) > 1 else ():
+                scale_of(own, sheet.source.name, [self.scale] if self.scale else [])
+        return self._with_liking(checkins)
 
-    def events(self, sheet: Sheet) -> pd.DataFrame:
-        times = TimeReader(sheet, self.day_first)
+    def events(self, sheets: list[Sheet]) -> pd.DataFrame:
+        times = TimeReader(sheets, self.day_first, self.utc)
 
         def convert(rows: Rows) -> Columns:
             columns = {role: values.ids(rows, role) for role in ("user", "item")}
-            columns["behavior"] = values.behaviors(rows, sheet.wanted.preset.behaviors)
+            columns["behavior"] = values.behaviors(rows, rows.sheet.wanted.preset.behaviors)
             columns |= times.read(rows)._asdict()
-            rows.refuse(times.role, columns["kind"] == TimeKind.NONE, "gives the event no time")
+            rows.refuse(
+                time_role(rows), columns["kind"] == TimeKind.NONE, "gives the event no time"
+            )
             columns |= {"count": values.counts(rows), "geohash": values.labels(rows, "geohash")}
             return columns | _item_columns(rows)
 
         parts = []
-        for table in self.checked(sheet, convert):
-            parts.append(table.drop_columns(["item_geohash", "category"]))
-            if {"item_geohash", "category"} & sheet.positions.keys():
-                self._add_items(table, target=False)
+        for sheet in sheets:
+            for table in self.checked(sheet, convert):
+                parts.append(table.drop_columns(["item_geohash", "category"]))
+                if {"item_geohash", "category"} & sheet.positions.keys():
+                    self._add_items(table, target=False)
         return self._timed(parts, ["user", "item", "behavior"], times)
 
-    def friends(self, sheet: Sheet) -> pd.DataFrame:
-        table = pa.concat_tables(self.checked(sheet, _friend_columns, _one_friend_a_row))
+    def friends(self, sheets: list[Sheet]) -> pd.DataFrame:
+        table = self.whole(sheets, _friend_columns, _one_friend_a_row)
         user, friend = table["user"], table["friend"]
         pairs = {"user": pc.min_element_wise(user, friend)}
         pairs["friend"] = pc.max_element_wise(user, friend)
         return sum_repeats(pa.table(pairs).filter(pc.not_equal(user, friend)), list(pairs))
 
-    def pois(self, sheet: Sheet) -> pd.DataFrame:
-        """The listed ids. The rest goes to `all_pois`."""
+    def pois(self, sheets: list[Sheet]) -> pd.DataFrame:
+        """The listed ids. The rest goes to `places`."""
         first_seen: dict[str, tuple[float, float]] = {}
 
         def convert(rows: Rows) -> Columns:
-            columns = {"poi": values.listed_ids(rows, "poi")} | _place_columns(rows)
+            columns = {"poi": values.listed_ids(rows, "poi")} | place_columns(rows)
             moved = np.zeros(len(rows), bool)
             known = np.flatnonzero(~np.isnan(columns["lat"]) & rows.good())
             for row, poi in zip(known, columns["poi"].take(known).to_pylist(), strict=True):
@@ -95,41 +117,35 @@ class Reader:
             rows.refuse("poi", moved, "is also listed above, at another position")
             return columns
 
-        table = pa.concat_tables(self.checked(sheet, convert))
-        self._add_places(table, sheet)
-        return table.select(["poi"]).to_pandas()
+        listed = []
+        for sheet in sheets:
+            table = self.whole([sheet], convert)
+            self.places.add(table, sheet)
+            listed.append(table.select(["poi"]))
+        return pa.concat_tables(listed).to_pandas()
 
-    def items(self, sheet: Sheet) -> pd.DataFrame:
+    def items(self, sheets: list[Sheet]) -> pd.DataFrame:
         """The listed ids. The rest goes to `all_items`."""
 
         def convert(rows: Rows) -> Columns:
             return {"item": values.listed_ids(rows, "item")} | _item_columns(rows)
 
-        table = pa.concat_tables(self.checked(sheet, convert))
+        table = self.whole(sheets, convert)
         self._add_items(table, target=True)
         return table.select(["item"]).to_pandas()
-
-    def all_pois(self) -> pd.DataFrame | None:
-        """One row per POI. What the POI file says comes before what the check-ins say."""
-        if not self._places:
-            return None
-        tallies = pa.concat_tables(self._places).to_pandas()
-        pois = _merged(tallies, "poi", "listed", [["name"], ["lat", "lon"]])
-        pois["name"] = pd.array([unicodedata.normalize("NFC", n) for n in pois["name"]], "str")
-        categories = _categories(tallies)
-        pois["categories"] = pd.Series(
-            [categories.get(poi, ()) for poi in pois["poi"]], dtype=object
-        )
-        return pois
 
     def all_items(self) -> pd.DataFrame | None:
         if not self._items:
             return None
         tallies = pa.concat_tables(self._items).to_pandas()
         tallies = tallies.rename(columns={"item_geohash": "geohash"})
-        items = _merged(tallies, "item", "target", [["geohash"], ["category"]])
+        items = merged(tallies, "item", "target", [["geohash"], ["category"]])
         targets = pa.array(tallies["item"][tallies["target"]])
         return items.assign(target=flags(pc.is_in(pa.array(items["item"]), targets)))
+
+    def whole(self, sheets: list[Sheet], *steps: Any) -> pa.Table:
+        """What `checked` makes of all the sheets."""
+        return pa.concat_tables(table for sheet in sheets for table in self.checked(sheet, *steps))
 
     def checked(
         self,
@@ -143,7 +159,7 @@ class Reader:
             table = pa.table(convert(rows))
             if rows.bad:
                 self.rejects.add(sheet.source, rows.bad)
-                table = table.filter(rows.good())
+                table = table.take(np.flatnonzero(rows.good()))  # which frees the bad cells
             kept += len(table)
             yield table
         if rejected := self.rejects.count - rejected_before:
@@ -153,33 +169,33 @@ class Reader:
             self.readings.append(f"{name}: bad rows skipped: {rejected:,}, listed in {path}")
 
     def _timed(self, parts: list[pa.Table], keys: list[str], times: TimeReader) -> pd.DataFrame:
-        table, name = pa.concat_tables(parts), times.sheet.source.name
+        table, name = pa.concat_tables(parts), title_of(times.sheets)
         if times.day_first is not None:
             self.readings.append(f"{name}: dates are {'day' if times.day_first else 'month'}-first")
         kind, seconds, offset = (table[name].to_numpy() for name in ("kind", "seconds", "offset"))
+        self.time_kinds |= {*pc.unique(table["kind"]).to_pylist()}
+        self.time_kinds |= {TimeKind.LOCAL} if times.had_no_zone else set()
         if are_padded_dates(kind, seconds, offset):
             self.readings.append(f"{name}: every time is midnight, so only the dates are read")
             dates = {"kind": np.minimum(kind, np.int8(TimeKind.DATE)), "seconds": seconds + offset}
             dates["offset"] = np.zeros_like(offset)
             table = pa.table({name: dates.get(name, table[name]) for name in table.column_names})
-        return sum_repeats(table, [*keys, "seconds", "kind"])
+        summed = sum_repeats(table, [*keys, "seconds", "kind"])
+        return summed if (summed["count"] % 1).any() else summed.astype({"count": np.int64})
 
-    def _add_places(self, table: pa.Table, sheet: Sheet) -> None:
-        places = tally(table.select(["poi", "name", "lat", "lon", "category"]))
-        header, category = sheet.source.header, sheet.positions.get("category")
-        commas = category is not None and simplify(header[category]) == "categories"
-        for name, flag in (("listed", sheet.wanted.layout.kind == "pois"), ("commas", commas)):
-            places = places.append_column(name, pa.repeat(flag, len(places)))
-        self._places.append(places)
+    def _with_liking(self, checkins: pd.DataFrame) -> pd.DataFrame:
+        stars = (self.scale or Scale(0, 5)).stars(checkins["rating"].to_numpy())
+        low, scale = stars < LIKED_STARS, self.scale
+        rule = f"the scale is {scale}, and a liking starts at {scale.liked_from:g}" if scale else ""
+        rated = np.count_nonzero(~np.isnan(stars))
+        self.readings.append(
+            f"Ratings: {rated:,}, of which {low.sum():,} low{rule and '; '}{rule}."
+        )
+        return checkins.assign(liked=~low)
 
     def _add_items(self, table: pa.Table, target: bool) -> None:
         items = tally(table.select(["item", "item_geohash", "category"]))
         self._items.append(items.append_column("target", pa.repeat(target, len(items))))
-
-
-def _place_columns(rows: Rows) -> Columns:
-    lat, lon = values.coordinates(rows)
-    return {"lat": lat, "lon": lon} | {r: values.labels(rows, r) for r in ("name", "category")}
 
 
 def _item_columns(rows: Rows) -> Columns:
@@ -190,37 +206,24 @@ def _friend_columns(rows: Rows) -> Columns:
     return {role: values.ids(rows, role) for role in ("user", "friend")}
 
 
+def _one_visit_a_row(rows: Rows) -> Rows:
+    """Spread RecBole's sequences of places over rows."""
+    if not rows.sheet.names["poi"].endswith("_seq"):
+        return rows
+    return rows.spread("poi", pc.utf8_split_whitespace(rows.text("poi")))
+
+
 def _one_friend_a_row(rows: Rows) -> Rows:
     """Spread a column of lists, such as Yelp's `friends`, over rows."""
-    lists = rows.text("friend")
-    if simplify(rows.names["friend"]) in ("friends", "friendids"):
-        lists = pc.if_else(
-            is_nothing(lists), None, pc.replace_substring(lists, ",", LIST_SEPARATOR)
-        )
-    lists = pc.split_pattern(lists, LIST_SEPARATOR)
-    owners = pc.list_parent_indices(lists).to_numpy()
-    cells = {
-        "user": rows.text("user").take(owners),
-        "friend": pc.utf8_trim(lists.flatten(), SPACES),
-    }
-    return Rows(cells, rows.names, rows.lines[owners], rows.bad)
+    texts, column = rows.text("friend"), rows.sheet.names["friend"]
+    is_plural = simplify(column) in ("friends", "friendids") or column.endswith("_seq")
+    if not (is_plural or matches(texts, r"^\x1f?\[.*\]$").any()):
+        return rows
+    mark = r"\s+" if column.endswith("_seq") else "[,;]"
 
+    def members(text: str) -> list[str]:
+        held = nested(text)
+        return list(map(text_of, held)) if isinstance(held, list) else re.split(mark, text)
 
-def _merged(tallies: pd.DataFrame, key: str, first: str, facts: list[list[str]]) -> pd.DataFrame:
-    """One row per key, with each fact's most common value. Rows marked `first` outvote the rest."""
-    tallies = tallies.assign(votes=np.where(tallies[first], 2**32, 1) * tallies["votes"])
-    merged = tallies[[key]].drop_duplicates().sort_values(key, ignore_index=True)
-    for columns in facts:
-        merged = merged.merge(most_common(tallies, key, columns), "left", key)
-    return merged.fillna({name: "" for name in merged if merged[name].dtype == "str"})
-
-
-def _categories(tallies: pd.DataFrame) -> dict[str, tuple[str, ...]]:
-    """Every category that any row gives a POI, so that a sensitive one is never outvoted."""
-    known = tallies[tallies["category"] != ""]
-    cells = list(zip(known["category"].tolist(), known["commas"].tolist(), strict=True))
-    names_in = {cell: values.category_names(*cell) for cell in set(cells)}
-    names: dict[str, set[str]] = defaultdict(set)
-    for poi, cell in zip(known["poi"].tolist(), cells, strict=True):
-        names[poi] |= names_in[cell]
-    return {poi: tuple(sorted(found)) for poi, found in names.items()}
+    lists = [members(t) if t else [] for t in pc.if_else(is_nothing(texts), "", texts).to_pylist()]
+    return rows.spread("friend", pa.array(lists, pa.list_(pa.string())))

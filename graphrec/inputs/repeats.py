@@ -24,7 +24,7 @@ def sum_repeats(table: pa.Table, keys: Sequence[str]) -> pd.DataFrame:
     for name in table.column_names:
         values = numbers.pop(name)[order]
         if len(starts) < len(order):
-            merge = np.add if name == "count" else np.maximum
+            merge = np.add if name == "count" else np.fmax
             values = merge.reduceat(values, starts, dtype=values.dtype)
         columns[name] = pd.array(texts[name].take(values), "str") if name in texts else values
     return pd.DataFrame(columns, copy=False)
@@ -36,7 +36,16 @@ def tally(table: pa.Table) -> pa.Table:
     return counted.rename_columns({"count_all": "votes"})
 
 
-def most_common(tallies: pd.DataFrame, key: str, columns: list[str]) -> pd.DataFrame:
+def merged(tallies: pd.DataFrame, key: str, first: str, facts: list[list[str]]) -> pd.DataFrame:
+    """One row per key, with each fact's most common value. Rows marked `first` outvote the rest."""
+    tallies = tallies.assign(votes=np.where(tallies[first], 2**32, 1) * tallies["votes"])
+    rows = tallies[[key]].drop_duplicates().sort_values(key, ignore_index=True)
+    for columns in facts:
+        rows = rows.merge(_most_common(tallies, key, columns), "left", key)
+    return rows.fillna({name: "" for name in rows if rows[name].dtype == "str"})
+
+
+def _most_common(tallies: pd.DataFrame, key: str, columns: list[str]) -> pd.DataFrame:
     """For each key, the known value of `columns` with the most votes. The smallest wins a tie."""
     value = tallies[columns[0]]
     known = tallies[value.notna() & (value != "")]

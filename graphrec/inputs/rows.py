@@ -1,23 +1,20 @@
 """An input's rows by role, block by block, and the faults found in them."""
 
-import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphrec.errors import InputError
-from graphrec.inputs.columns import Wanted
+from graphrec.inputs.columns import ATTRIBUTE, Wanted, listing
 from graphrec.inputs.files import file_source
+from graphrec.inputs.parts import Input, partition_of, parts_of
 from graphrec.inputs.source import BadRow, Block, Source, frame_source
 from graphrec.kernels.arrays import Bools, Ints
-
-Input: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 SPACES = " \t\r\n\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _NULL_WORDS = r"NA N/A n/a #N/A <NA> NaN nan NaT - \N null NULL Null None none"
@@ -41,7 +38,7 @@ def is_nothing(texts: pa.Array) -> Bools:
 @dataclass(frozen=True)
 class Rows:
     cells: dict[str, pa.Array]
-    names: dict[str, str]
+    sheet: "Sheet"
     lines: Ints
     bad: list[BadRow] = field(default_factory=list)
 
@@ -59,9 +56,16 @@ class Rows:
         if where.any():
             values = self.text(role).filter(where).to_pylist()
             self.bad.extend(
-                BadRow(line, self.names[role], value, problem)
+                BadRow(line, self.sheet.names[role], value, problem)
                 for line, value in zip(self.lines[where].tolist(), values, strict=True)
             )
+
+    def spread(self, role: str, lists: pa.Array) -> "Rows":
+        """A row for each member of a column of lists."""
+        owners = pc.list_parent_indices(lists).to_numpy()
+        cells = {name: column.take(owners) for name, column in self.cells.items()}
+        cells[role] = pc.utf8_trim(lists.flatten(), SPACES)
+        return replace(self, cells=cells, lines=self.lines[owners])
 
     def good(self) -> Bools:
         return ~np.isin(self.lines, [row.line for row in self.bad])
@@ -73,22 +77,39 @@ class Sheet:
 
     source: Source
     wanted: Wanted
+    header: list[str]
+    """The source's own columns, and then the constant ones."""
     positions: dict[str, int]
 
     @classmethod
-    def open(cls, given: Input, wanted: Wanted) -> "Sheet":
-        kind = wanted.layout.kind
-        if isinstance(given, pd.DataFrame):
-            source = frame_source(given, f"the {kind} frame")
-        elif isinstance(given, str | os.PathLike):
-            source = file_source(Path(given).expanduser(), wanted)
+    def open(cls, part: Path | pd.DataFrame, wanted: Wanted, number: str = "") -> "Sheet":
+        if isinstance(part, pd.DataFrame):
+            source = frame_source(part, f"the {wanted.layout.kind} frame{number}")
         else:
-            raise InputError(f"Give {kind} as a path or a DataFrame, not {type(given).__name__}.")
-        return cls(source, wanted, wanted.positions(source.header, source.name))
+            wanted = replace(wanted, constants={**partition_of(part), **wanted.constants})
+            source = file_source(part, wanted)
+        header = source.header + [name for name in wanted.constants if name not in source.header]
+        return cls(source, wanted, header, wanted.positions(header, source.name, source.cure))
+
+    @classmethod
+    def open_all(cls, given: Input, wanted: Wanted) -> list["Sheet"]:
+        parts = parts_of(given, wanted.layout.kind)
+        return [cls.open(p, wanted, f" {n}" * (len(parts) > 1)) for n, p in enumerate(parts, 1)]
+
+    @property
+    def kind(self) -> str:
+        return self.wanted.layout.kind
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The name of each role's column."""
+        return {role: self.header[position] for role, position in self.positions.items()}
 
     def rows(self) -> Iterator[Rows]:
         """Blocks of trimmed cells, at least one, without blank rows and repeated headers."""
-        distinct = sorted(set(self.positions.values()))
+        distinct = sorted({n for n in self.positions.values() if n < len(self.source.header)}) or [
+            0
+        ]
         is_empty = True
         for block in self.source.blocks(distinct):
             is_empty = False
@@ -98,20 +119,16 @@ class Sheet:
             yield self._tidy(empty, distinct)
 
     def reading(self) -> str:
-        """How the columns are read, as a line for the user."""
-        header, used = self.source.header, self.positions
-        roles = [role for role in self.wanted.layout.roles if role in used]
-        if self.source.has_header:
-            parts = [f"{role} = {header[used[role]]!r}" for role in roles]
-        else:
-            parts = [f"{role} = column {used[role] + 1}" for role in roles]
-        unused = [repr(name) for n, name in enumerate(header) if name and n not in used.values()]
-        ending = f"; not used: {', '.join(unused[:20])}" if unused else ""
-        opening = self.source.name + ("" if self.source.has_header else " (no header)")
-        return f"{opening}: {', '.join(parts)}{ending}"
+        """How the columns are read, for the user."""
+        header, used = self.header, self.positions
+        roles = [*self.wanted.layout.roles, *(ATTRIBUTE + name for name in self.wanted.attributes)]
+        parts = [f"{role} = {self.names[role]!r}" for role in roles if role in used]
+        unused = [name for n, name in enumerate(header) if name and n not in used.values()]
+        ending = f"; not used: {listing(unused)}" if unused else ""
+        return f"{'' if self.source.has_header else ' (no header)'}: {', '.join(parts)}{ending}"
 
     def _tidy(self, block: Block, positions: list[int]) -> Rows:
-        header, columns, lines = self.source.header, {}, block.lines
+        header, columns, lines = self.header, {}, block.lines
         blank = np.ones(len(lines), bool)
         repeats_header = np.full(len(lines), self.source.has_header)
         for position, cells in zip(positions, block.columns, strict=True):
@@ -126,9 +143,13 @@ class Sheet:
         if (dropped := blank | repeats_header).any():
             columns = {position: cells.filter(~dropped) for position, cells in columns.items()}
             lines = lines[~dropped]
-        return Rows(
-            {role: columns[position] for role, position in self.positions.items()},
-            {role: header[position] for role, position in self.positions.items()},
-            lines,
-            list(block.broken),
-        )
+        for position in range(len(self.source.header), len(header)):
+            columns[position] = pa.repeat(self.wanted.constants[header[position]], len(lines))
+        cells = {role: columns[position] for role, position in self.positions.items()}
+        return Rows(cells, self, lines, list(block.broken))
+
+
+def title_of(sheets: list[Sheet]) -> str:
+    """What to call the files of one input."""
+    more = len(sheets) - 1
+    return sheets[0].source.name + (f" and {more:,} more" if more else "")

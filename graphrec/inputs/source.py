@@ -1,6 +1,7 @@
 """What every format is read into: named columns, in blocks of text cells."""
 
 import datetime
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,8 +15,8 @@ from graphrec.errors import InputError
 from graphrec.kernels.arrays import Ints
 
 BLOCK_ROWS = 250_000
-LIST_SEPARATOR = "\x1f"
-"""Joins the members of a list cell. No id may hold it."""
+NESTED = "\x1f"
+"""Starts a cell that was a list or an object, and is now JSON. No id may hold it."""
 _MAX_EXACT = 1e15  # a spreadsheet keeps 15 digits
 
 
@@ -43,6 +44,8 @@ class Source:
     """Reads the columns at these positions, from the start each time."""
     unit: str = "line"
     has_header: bool = True
+    cure: str = ""
+    """What to do about a missing column, where the format knows best."""
 
 
 def text_of(value: object) -> str:
@@ -62,13 +65,15 @@ def text_of(value: object) -> str:
             return value.isoformat()
         case datetime.timedelta() if value.days == 0:  # how databases hand over a time of day
             return text_of((datetime.datetime.min + datetime.timedelta(0, value.seconds)).time())
-        case list() | tuple() | set() | np.ndarray():
-            return LIST_SEPARATOR.join(map(text_of, value))
-        case dict():
-            return LIST_SEPARATOR + str(value)
+        case list() | tuple() | set() | np.ndarray() | dict():
+            return NESTED + json.dumps(value, ensure_ascii=False, skipkeys=True, default=_for_json)
         case bytes():
             return value.decode(errors="backslashreplace")
     return str(value)
+
+
+def _for_json(value: object) -> object:
+    return list(value) if isinstance(value, set | np.ndarray) else text_of(value)
 
 
 def column_of(values: Iterable[object]) -> pa.Array:

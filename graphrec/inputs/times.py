@@ -1,6 +1,7 @@
 """Read a column of times, in any mix of spellings."""
 
 import datetime
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -41,16 +42,15 @@ class Times(NamedTuple):
 class TimeReader:
     """Reads the times of one input, whose dates all put the day in the same place."""
 
-    sheet: Sheet
+    sheets: list[Sheet]
     day_first: bool | None = None
-    role: str = "time"
-
-    def __post_init__(self) -> None:
-        if "time" not in self.sheet.positions:
-            self.role = "date"
+    utc: bool = False
+    """Whether times without a zone are UTC."""
+    had_no_zone: bool = False
 
     def read(self, rows: Rows) -> Times:
-        if self.role not in rows.cells:
+        role = time_role(rows)
+        if role not in rows.cells:
             return _no_times(len(rows))
         cells = self._cells(rows)
         if cells.type != pa.string():
@@ -64,28 +64,29 @@ class TimeReader:
             times, bad = from_texts(cells, bool(self.day_first))
         bad |= (times.seconds < _EARLIEST) | (times.seconds >= _LATEST)
         if bad.any():
-            shown = replace(rows, cells={self.role: cells})
-            serial = matches(shown.text(self.role), r"^[34]\d{4}([.,]\d+)?$")
-            shown.refuse(
-                self.role, serial, "may be a spreadsheet's day number: format it as a date"
-            )
-            shown.refuse(self.role, bad, NOT_A_TIME)
-        if "utc" in rows.names[self.role].lower():
-            times.kind[times.kind == TimeKind.LOCAL] = TimeKind.ZONED
+            shown = replace(rows, cells={role: cells})
+            serial = matches(shown.text(role), r"^[34]\d{4}([.,]\d+)?$")
+            shown.refuse(role, serial, "may be a spreadsheet's day number: format it as a date")
+            shown.refuse(role, bad, NOT_A_TIME)
+        local = times.kind == TimeKind.LOCAL
+        self.had_no_zone |= bool(local.any())
+        if self.utc or _says_utc(rows.sheet.names[role]):
+            times.kind[local] = TimeKind.ZONED
         return times
 
     def _cells(self, rows: Rows) -> pa.Array:
         """The time column, joined to the date column where it holds only the time of day."""
         if not {"time", "date"} <= rows.cells.keys():
-            return rows.cells[self.role]
+            return rows.cells[time_role(rows)]
         clocks = rows.text("time")
         clocks = pc.if_else(is_nothing(clocks), "", clocks)
         partial = matches(clocks, _TIME_OF_DAY) & ~matches(clocks, DAY_AND_MONTH + r"\d\d")
-        is_settled = "time" in self.sheet.wanted.chosen or rows.names["date"].lower() == "day"
-        if not (partial.all() or is_settled):
+        wanted, names = rows.sheet.wanted, rows.sheet.names
+        is_settled = "time" in wanted.chosen or names["date"].lower() in ("day", "invoicedate")
+        if not (partial.all() or is_settled or names["date"] in wanted.constants):
             raise InputError(
-                f"{self.sheet.source.name}: the time could be {rows.names['time']!r} or "
-                f"{rows.names['date']!r}. Choose with --column time=NAME."
+                f"{rows.sheet.source.name}: the time could be {names['time']!r} or "
+                f"{names['date']!r}. Choose with --column time=NAME."
             )
         dates = pc.replace_substring_regex(rows.text("date"), r"[T ]00:00:00(\.0+)?$", "")
         joined = pc.utf8_trim(pc.binary_join_element_wise(dates, clocks, " "), " ")
@@ -93,10 +94,11 @@ class TimeReader:
 
     def _survey_dates(self) -> bool:
         """Whether the day comes first, as some date of the input must show."""
-        source = self.sheet.source
         examples: dict[str, str] = {}
-        for rows in self.sheet.rows():
-            texts = self._cells(rows)
+        for rows in (rows for sheet in self.sheets for rows in sheet.rows()):
+            source, column = rows.sheet.source, rows.sheet.names.get(time_role(rows))
+            if column is None or (texts := self._cells(rows)).type != pa.string():
+                continue
             first, second = _day_and_month(texts)
             for order, shown in (
                 ("day", (first > 12) & (first <= 31) & (second <= 12)),
@@ -106,7 +108,7 @@ class TimeReader:
             ):
                 if shown.any():
                     row = int(shown.argmax())
-                    where = f"{source.unit} {rows.lines[row]}, column {rows.names[self.role]!r}"
+                    where = f"{source.name}, {source.unit} {rows.lines[row]}, column {column!r}"
                     examples.setdefault(order, f"{where}: {texts[row].as_py()[:40]!r}")
         if "any" in examples:
             problem = f"{examples['any']} could be year-first, which needs a four-digit year"
@@ -116,9 +118,20 @@ class TimeReader:
             problem = f"{examples['either']} could be day-first or month-first"
         else:
             return "day" in examples
-        is_loaded = self.sheet.wanted.layout.kind != "history"
+        is_loaded = self.sheets[0].kind != "history"
         cure = "Pass --day-first or --month-first" if is_loaded else "Write the year first"
-        raise InputError(f"{source.name}, {problem}. {cure}.")
+        raise InputError(f"{problem}. {cure}.")
+
+
+def time_role(rows: Rows) -> str:
+    return "time" if "time" in rows.cells else "date"
+
+
+def _says_utc(column: str) -> bool:
+    """As `utcTimestamp` does, but neither `outcome_time` nor `Time (UTC+2)`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()
+    glued = "(?:date|time|stamp|ts|created)*"
+    return bool(re.search(rf"(?<![a-z]){glued}utc{glued}(?![a-z]| ?[+-] ?0*[1-9])", words))
 
 
 def _day_and_month(texts: pa.Array) -> tuple[Ints, Ints]:

@@ -1,25 +1,34 @@
 """Check and convert one column of a block. A bad cell is noted in the rows, and reading goes on."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphrec.inputs.ratings import Scale
 from graphrec.inputs.roles import simplify
-from graphrec.inputs.rows import Rows, is_nothing, matches
-from graphrec.inputs.source import LIST_SEPARATOR
+from graphrec.inputs.rows import SPACES, Rows, flags, is_nothing, matches
+from graphrec.inputs.source import NESTED
 from graphrec.inputs.tables import BEHAVIORS
-from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.kernels.arrays import Bools, Floats
 
 MAX_CELL = 1_000  # characters, which keeps an id within the size of a Neo4j index key
+MAX_DETAIL = 10_000
 MAX_COUNT = 1_000_000_000
 
-_ROUNDED_NUMBER = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
 _SPREADSHEET_ERROR = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)$"
-_CONTROL = r"[\x00-\x1f]"
+_NO_ID = {
+    r"[\x00-\x1f]": "is not one id on one line",
+    _SPREADSHEET_ERROR: "is a spreadsheet's error, not an id",
+    r"^-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$": "is an id that has lost digits: export it as text",
+}
+_THUMBS = {
+    np.inf: "up thumbsup like liked true t yes y positive good recommended \N{THUMBS UP SIGN}",
+    -np.inf: "down thumbsdown dislike disliked false f no n negative bad notrecommended "
+    "\N{THUMBS DOWN SIGN}",
+}
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _BEHAVIOR_WORDS = {
     "view": "view viewed views pv click clicked browse pageview",
@@ -30,15 +39,25 @@ _BEHAVIOR_WORDS = {
 _BEHAVIOR_OF = {word: name for name, words in _BEHAVIOR_WORDS.items() for word in words.split()}
 
 
+def id_problem(text: str) -> str:
+    """Why no file could give this id, as the end of a sentence. Empty for a valid one."""
+    if not 0 < len(text) <= MAX_CELL:
+        return f"is over the limit of {MAX_CELL:,} characters" if text else "is empty"
+    if text != text.strip(SPACES):
+        return "has spaces around it"
+    if re.search(r"[\ud800-\udfff]", text):
+        return "is not valid Unicode"
+    return next((problem for pattern, problem in _NO_ID.items() if re.search(pattern, text)), "")
+
+
 def ids(rows: Rows, role: str) -> pa.Array:
+    """`id_problem` for a whole column."""
     texts = rows.text(role)
     rows.refuse(role, pc.binary_length(texts).to_numpy() == 0, f"is empty: the {role} is needed")
-    _refuse_long(rows, role, texts)
-    if matches(texts, f"{_CONTROL}|{_ROUNDED_NUMBER}|{_SPREADSHEET_ERROR}").any():
-        rows.refuse(role, matches(texts, _CONTROL), "is not one id on one line")
-        rows.refuse(role, matches(texts, _SPREADSHEET_ERROR), "is a spreadsheet's error, not an id")
-        rounded = matches(texts, _ROUNDED_NUMBER)
-        rows.refuse(role, rounded, "is an id that has lost digits: export the column as text")
+    texts = _within_limit(rows, role, MAX_CELL)
+    if matches(texts, "|".join(_NO_ID)).any():
+        for pattern, problem in _NO_ID.items():
+            rows.refuse(role, matches(texts, pattern), problem)
     return texts
 
 
@@ -52,30 +71,62 @@ def listed_ids(rows: Rows, role: str) -> pa.Array:
 
 def labels(rows: Rows, role: str) -> pa.Array:
     """Optional text, empty where it is unknown."""
-    texts = rows.text(role)
     if role not in rows.cells:
-        return texts
-    _refuse_long(rows, role, texts)
-    rows.refuse(role, matches(texts, f"^{LIST_SEPARATOR}"), "is a nested object, not text")
+        return rows.text(role)
+    texts = _within_limit(rows, role, MAX_CELL)
+    if role != "category" or rows.sheet.kind in ("events", "items"):
+        rows.refuse(role, matches(texts, f"^{NESTED}"), "is a list or an object, not text")
     unknown = matches(texts, _SPREADSHEET_ERROR)
     if role != "name":  # a bar may well be called None
         unknown |= is_nothing(texts)
     return pc.if_else(unknown, "", texts)
 
 
-def counts(rows: Rows) -> Ints:
+def details(rows: Rows, role: str) -> pa.Array:
+    """Opening hours or an attribute, empty where unknown."""
+    texts = _within_limit(rows, role, MAX_DETAIL)
+    return pc.if_else(is_nothing(texts) | matches(texts, _SPREADSHEET_ERROR), "", texts)
+
+
+def counts(rows: Rows) -> Floats:
+    """How often, or how much: a visit may have a fractional weight."""
     if "count" not in rows.cells:
-        return np.ones(len(rows), np.int64)
+        return np.ones(len(rows))
     texts = rows.text("count")
     unclear = matches(texts, r"^[1-9]\d{0,2}[.,]\d{3}$")
+    for mark in ".," if unclear.any() else "":
+        is_weight = mark == "." and "weight" in rows.sheet.names["count"].lower()
+        if is_weight or matches(texts, rf"^(\d+[{mark}](\d\d?|\d{{4,}})|0[{mark}]\d+)$").any():
+            unclear &= ~matches(texts, f"[{mark}]")
     rows.refuse("count", unclear, "may have a decimal or a thousands mark: write it without one")
     grouped = matches(texts, r"^\d{1,3}((,\d{3}){2,}|(\.\d{3}){2,}|([\pZ'\x{2019}]\d{3})+)$")
     if grouped.any():
         texts = pc.if_else(grouped, pc.replace_substring_regex(texts, r"\D", ""), texts)
     numbers = np.where(is_nothing(texts), 1, _numbers(texts))
-    whole = (numbers >= 1) & (numbers <= MAX_COUNT) & (numbers == np.floor(numbers))
-    rows.refuse("count", ~whole, f"is not a whole number from 1 to {MAX_COUNT:,}")
-    return np.where(whole, numbers, 1).astype(np.int64)
+    usable = (numbers > 0) & (numbers <= MAX_COUNT)
+    rows.refuse("count", ~usable, f"is not a number above 0 and up to {MAX_COUNT:,}")
+    if rows.sheet.kind == "events":
+        rows.refuse("count", numbers != np.floor(numbers), "is not a whole number")
+    return np.where(usable, numbers, 1)
+
+
+def ratings(rows: Rows, scale: Scale | None) -> Floats:
+    """NaN where there is none. A thumb is beyond any scale, and so infinite."""
+    texts = rows.text("rating")
+    numbers = _numbers(texts).copy()
+    if (unread := np.isnan(numbers) & ~is_nothing(texts)).any():
+        words = pc.replace_substring_regex(pc.utf8_lower(texts), r"[ _]|stars?$|%$|\x{fe0f}", "")
+        numbers[unread] = _numbers(words)[unread]
+        for value, thumbs in _THUMBS.items():
+            numbers[flags(pc.is_in(words, pa.array(thumbs.split())))] = value
+        problem = (
+            "is not a number, or a thumb such as up or down (--column rating= ignores ratings)"
+        )
+        rows.refuse("rating", unread & np.isnan(numbers), problem)
+    if scale:
+        outside = np.isfinite(numbers) & ((numbers < scale.low) | (numbers > scale.high))
+        rows.refuse("rating", outside, f"is outside the scale {scale}")
+    return numbers
 
 
 def coordinates(rows: Rows) -> tuple[Floats, Floats]:
@@ -108,28 +159,23 @@ def behaviors(rows: Rows, codes: Mapping[str, str]) -> pa.Array:
     known = {**_BEHAVIOR_OF, **codes}
     names = [known.get(simplify(word), "") for word in encoded.dictionary.to_pylist()]
     texts = pa.array(names, pa.string()).take(encoded.indices)
-    problem = f"is not one of {', '.join(BEHAVIORS)} (--preset tianchi reads them as 1 to 4)"
+    problem = f"is not one of {', '.join(BEHAVIORS)}"
+    problem += "" if codes else " (--preset tianchi reads them as 1 to 4)"
     rows.refuse("behavior", pc.binary_length(texts).to_numpy() == 0, problem)
     return texts
 
 
-def category_names(text: str, commas: bool) -> set[str]:
-    """The full names in one cell. With `commas`, a cell with no other mark is split on them."""
-    marks = f"[|{LIST_SEPARATOR}]"
-    if commas and not re.search(f"{marks}|>", text):
-        marks = ","
-    names = (
-        " > ".join(filter(None, map(str.strip, name.split(">"))))
-        for name in re.split(marks, unicodedata.normalize("NFC", text).replace("\xa0", " "))
-    )
-    return set(filter(None, names))
-
-
 def _degrees(rows: Rows, role: str) -> Floats:
-    if role not in rows.cells:
+    column = "point" if "point" in rows.cells else role
+    if column not in rows.cells:
         return np.full(len(rows), np.nan)
-    numbers, impossible, problem = degrees(rows.text(role), role)
-    rows.refuse(role, impossible, problem)
+    texts = rows.text(column)
+    if column == "point":  # as Neo4j writes one, or as WKT
+        key, place = ("latitude|y", 2) if role == "lat" else ("longitude|x", 1)
+        texts = pc.replace_substring_regex(texts, rf"^.*\b(?:{key})\W?:\s*([^,}}\s]+).*$", r"\1")
+        texts = pc.replace_substring_regex(texts, r"(?i)^.*point ?\((\S+) (\S+)\)$", rf"\{place}")
+    numbers, impossible, problem = degrees(texts, role)
+    rows.refuse(column, impossible, problem)
     return np.where(impossible, np.nan, numbers)
 
 
@@ -140,6 +186,8 @@ def _numbers(texts: pa.Array) -> Floats:
     return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
-def _refuse_long(rows: Rows, role: str, texts: pa.Array) -> None:
-    too_long = pc.utf8_length(texts).to_numpy() > MAX_CELL
-    rows.refuse(role, too_long, f"is over the limit of {MAX_CELL:,} characters")
+def _within_limit(rows: Rows, role: str, limit: int) -> pa.Array:
+    texts = rows.text(role)
+    too_long = pc.utf8_length(texts).to_numpy() > limit
+    rows.refuse(role, too_long, f"is over the limit of {limit:,} characters")
+    return texts

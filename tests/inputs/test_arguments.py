@@ -1,8 +1,11 @@
+from contextlib import nullcontext
+
 import pandas as pd
 import pytest
 
 from graphrec.errors import InputError
 from graphrec.inputs import read_history, read_ids, read_position, read_tables
+from graphrec.inputs.values import id_problem
 
 
 def test_a_history_reads_like_checkins():
@@ -53,3 +56,22 @@ def test_a_list_of_pois(saved, text):
 
 def test_a_list_is_not_mistaken_for_a_title(saved):
     assert read_ids(saved("cafe\nstore\npark\n")) == ["cafe", "store", "park"]
+
+
+@pytest.mark.parametrize("text", ["ann\n007\n", "name,user_id\nA,ann\nB,007\n"])
+def test_a_list_of_users(saved, text):
+    assert read_ids(saved(text), "user") == ["ann", "007"]
+
+
+@pytest.mark.parametrize(
+    ("text", "valid"),
+    [
+        *((text, True) for text in ("007", "NA", "1e5", "a b", "é" * 1000)),
+        *((text, False) for text in ("", " ", "a\nb", "#NAME?", "1.2E+19", "a" * 1001, "\ud800")),
+    ],
+    ids=lambda value: ascii(value)[:12],
+)
+def test_one_id_is_judged_as_a_file_would_judge_it(text, valid):
+    assert (not id_problem(text)) == valid
+    with nullcontext() if valid else pytest.raises(InputError):
+        read_tables(pd.DataFrame({"user": [text], "poi": "p"}, dtype=object))

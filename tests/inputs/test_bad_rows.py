@@ -18,8 +18,7 @@ GOOD = 'Visits\n\nuser,poi,time,count,lat,lon,note\n1,a,,,,,"two\nlines"\n\n'
         (f"1,{'a' * 1001},,,,,", f", column 'poi': '{'a' * 80}...' is over the limit of 1,000"),
         ("1,a,2023-02-29,,,,", ", column 'time': '2023-02-29' is not a date"),
         ("1,a,45360.5,,,,", ", column 'time': '45360.5' may be a spreadsheet's day number"),
-        ("1,a,,0,,,", ", column 'count': '0' is not a whole number"),
-        ("1,a,,1.5,,,", ", column 'count': '1.5' is not a whole number"),
+        ("1,a,,0,,,", ", column 'count': '0' is not a number above 0"),
         ("1,a,,1.000,,,", ", column 'count': '1.000' may have a decimal or a thousands mark"),
         ("1,a,,,90.1,0,", ", column 'lat': '90.1' is not a latitude"),
         ("1,a,,,0,east,", ", column 'lon': 'east' is not a longitude"),
@@ -54,7 +53,7 @@ def test_a_bad_row_is_placed_or_set_aside(saved, tmp_path, monkeypatch, row, wor
         ("poi,lat,lon\n1,1,1\n1,1,1\n1,5,5\n", "line 4, .* at another position"),
         ("poi,lat,lon\n1,1,1\nTotal,1,1\n", "line 3, .* totals"),
         ('{"poi": 1}\n\n{"poi": 2\n', "line 3: .* not a JSON object"),
-        ('{"poi": {"id": 1}}\n', "line 1, column 'poi'"),
+        ('{"poi": [1, 2]}\n', "line 1, column 'poi'"),
     ],
 )
 def test_no_row_is_lost_or_made_up_in_silence(saved, text, words):

@@ -123,7 +123,7 @@ def test_yelp(saved):
         saved(users, "user.json"),
     )
     assert rows(tables.checkins) == [["-u", "b", 2, 1262304009, 0, 1]]
-    assert rows(tables.pois) == [["b", "Luna", 1.5, 2, ("Bars", "Food")]]
+    assert rows(tables.pois) == [["b", "Luna", 1.5, 2, ("Bars", "Food"), '{"a": 1}']]
     assert rows(tables.friends) == [["-u", "v"], ["-u", "w"]]
 
 
@@ -159,3 +159,71 @@ def test_a_header_alone_gives_empty_tables(saved):
     tables = read_tables(path, path, path, path, path)
     frames = tables.checkins, tables.pois, tables.friends, tables.events, tables.items
     assert [frame.shape for frame in frames] == [(0, 6), (0, 5), (0, 2), (0, 8), (0, 4)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "code:ID(Shop),name:string,latitude:double,longitude:float,categories:string[]\n"
+        "a,Luna,1.5,2,Bar;Pub\n",
+        ":ID,name,where:point{crs:WGS-84},categories:string[],:LABEL\n"
+        'a,Luna,"{latitude:1.5, longitude:2}",Bar;Pub,Shop\n',
+        "id,name,point,category\na,Luna,POINT (2 1.5),Bar|Pub\n",
+        "id,name,lat,lon,category,,\na,Luna,1.5,2,Bar|Pub,,7\n",
+    ],
+)
+def test_typed_headers_points_and_unnamed_columns(saved, text):
+    assert rows(read_tables(pois=saved(text)).pois) == [["a", "Luna", 1.5, 2, ("Bar", "Pub")]]
+
+
+def test_an_unnamed_column_does_not_hide_a_row_that_is_too_long(saved):
+    with pytest.raises(InputError, match="has 5 cells"):
+        read_tables(pois=saved("id,lat,lon,\na,40,5,7,\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (":START_ID(User),:END_ID(Shop),:TYPE\nu,a,WENT\nu,b,WENT\n", {}),
+        ("user_id:token\titem_id:token_seq\nu\ta b\n", {}),
+        ("u::a::x, y\nu::b::z\n", {"columns": {"user": 1, "poi": 2}}),
+        ("venue_id\na\nb\n", {"values": {"user": "u"}}),
+        ("a\nb\n", {"columns": {"poi": 1}, "values": {"user": "u"}}),
+    ],
+)
+def test_other_shapes_of_checkins(saved, text, options):
+    assert rows(read_tables(saved(text), **options).checkins[["user", "poi"]]) == [
+        ["u", "a"],
+        ["u", "b"],
+    ]
+
+
+def test_friends_in_a_printed_list(saved):
+    friends = read_tables(friends=saved("user;friends\na;['b', 'c']\nd;[]\n")).friends
+    assert rows(friends) == [["a", "b"], ["a", "c"]]
+
+
+def test_every_event_can_be_a_purchase(saved):
+    path = saved("customer,sku,date\n1,2,1970-01-02\n")
+    with pytest.raises(InputError, match="--value behavior=buy"):
+        read_tables(events=path)
+    assert read_tables(events=path, values={"behavior": "buy"}).events["behavior"][0] == "buy"
+
+
+@pytest.mark.parametrize(
+    ("options", "tried"),
+    [
+        ({"columns": {"user": 1, "poi": 2}}, "--column poi="),
+        ({"columns": {"user": "Kunde"}}, "--column user="),
+        ({"preset": "gowalla"}, "gowalla"),
+    ],
+)
+def test_a_message_does_not_suggest_what_was_tried(saved, options, tried):
+    with pytest.raises(InputError, match="has no column") as raised:
+        read_tables(saved("1~2\n"), **options)
+    assert tried not in str(raised.value)
+
+
+def test_a_long_list_of_columns_says_that_it_is_cut():
+    with pytest.raises(InputError, match="'c59' and 10 more"):
+        read_tables(pd.DataFrame(columns=[f"c{n}" for n in range(70)]))

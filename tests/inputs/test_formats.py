@@ -176,7 +176,58 @@ def test_an_unusable_file_is_explained(saved, content, words):
         read_tables(saved(content))
 
 
-def test_a_missing_file_and_a_folder_are_named(tmp_path):
-    for path in (tmp_path / "absent.csv", tmp_path):
-        with pytest.raises(InputError, match=f"Cannot read {path}"):
-            read_tables(path)
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=f"Cannot read {tmp_path}/absent"):
+        read_tables(tmp_path / "absent.csv")
+
+
+def features():
+    outline = {"type": "Polygon", "coordinates": [[[10, 50], [12, 50], [12, 52], [10, 50]]]}
+    point = {"type": "Point", "coordinates": [13.5, 47.5, 420]}
+    return [
+        {
+            "type": "Feature",
+            "id": "n/1",
+            "properties": {"name": "Luna", "amenity": "bar"},
+            "geometry": point,
+        },
+        {"type": "Feature", "properties": {"id": "w/2", "leisure": "park"}, "geometry": outline},
+        {"type": "Feature", "id": 3, "properties": None, "geometry": None},
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"type": "FeatureCollection", "features": features()}),
+        json.dumps({"type": "FeatureCollection", "features": features()}, indent=1),
+        json.dumps(features()),
+        "\n".join(map(json.dumps, features())),
+        "".join(f"\x1e{json.dumps(feature)}\r\n" for feature in features()),
+    ],
+    ids=["one line", "indented", "array", "a feature a line", "sequence"],
+)
+def test_geojson(saved, text):
+    assert read_tables(pois=saved(text)).pois.fillna(-1).to_numpy().tolist() == [
+        ["3", "", -1, -1, ()],
+        ["n/1", "Luna", 47.5, 13.5, ("bar",)],
+        ["w/2", "", 51, 11, ("park",)],
+    ]
+
+
+def test_nested_json_names_a_cure_that_works(saved):
+    venue = {"id": "v", "location": {"lat": 1, "lng": 2}, "categories": [{"name": "Bar"}]}
+    rows = [{"id": n, "createdAt": 1262304009 + n, "venue": venue} for n in range(2)]
+    with pytest.raises(InputError, match=r"nested in the list 'data\.items'.* jq "):
+        read_tables(saved(json.dumps({"data": {"count": 2, "items": rows}}, indent=1)))
+    with pytest.raises(InputError, match="--value user="):
+        read_tables(saved(json.dumps(rows)))
+    tables = read_tables(saved(json.dumps(rows)), values={"user": "me"})
+    assert tables.checkins["user"].tolist() == ["me", "me"]
+    assert tables.pois.to_numpy().tolist() == [["v", "", 1, 2, ("Bar",)]]
+
+
+def test_an_encoding_that_failed_is_named_and_not_suggested(saved):
+    with pytest.raises(InputError, match="is not cp1252 text") as raised:
+        read_tables(saved(b"user,poi\na,\x9d\n"), encoding="cp1252")
+    assert "--encoding" not in str(raised.value)

@@ -137,3 +137,29 @@ def test_python_values_are_times():
     assert read_time(np.datetime64("2024-03-25T18:30")) == (TimeKind.LOCAL, EVENING, 0)
     assert read_time(float(EVENING)) == (TimeKind.ZONED, EVENING, 0)
     assert read_time("now")[1] > EVENING
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "kind"),
+    [
+        *((name, {}, TimeKind.ZONED) for name in ("createdAtUTC", "Time (UTC)", "UTCTIMESTAMP")),
+        *((name, {}, TimeKind.LOCAL) for name in ("outcome_time", "Time (UTC+2)")),
+        ("time", {"utc": True}, TimeKind.ZONED),
+    ],
+)
+def test_times_without_a_zone_are_utc_only_where_something_says_so(column, options, kind):
+    frame = pd.DataFrame({"user": ["u"], "poi": "p", column: "2024-03-25 18:30"})
+    assert read_tables(frame, columns={"time": column}, **options).checkins["kind"][0] == kind
+
+
+@pytest.mark.parametrize(
+    ("time", "options", "words"),
+    [
+        ("2024-03-25 18:30", {"timezone": "UTC"}, "pass --utc"),
+        ("2024-03-25 18:30Z", {"utc": True}, "Leave it out"),
+        ("2024-03-25", {"rating_scale": "1-5"}, "--column rating="),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(time, options, words):
+    with pytest.raises(InputError, match=f"would do nothing.*{words}"):
+        read_tables(pd.DataFrame({"user": ["u"], "poi": "p", "time": time}), **options)

@@ -6,7 +6,7 @@ WITH node,
     MATCH {{visit}}
     WITH {{slot}} AS name, sum({{repeats}}) AS total
     WHERE name IS NOT NULL
-    RETURN [name, toInteger(total)] ORDER BY name
+    RETURN [name, CASE WHEN total = round(total) THEN toInteger(total) ELSE total END] ORDER BY name
   } AS counted,
   COLLECT {
     MATCH (node)-[old:{{type}}]->{{any_slot}}

@@ -4,7 +4,7 @@ from graphrec.db.client.cypher import template
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.parts import Hop, Node, TimedHop, value_of
 from graphrec.db.mapping.schema import Schema
-from graphrec.errors import MappingError
+from graphrec.errors import InputError, MappingError
 from graphrec.inputs.tables import Tables
 
 _CURE = "Load into an empty database without this mapping, or add the data with your own Cypher."
@@ -15,6 +15,26 @@ def check_mapping(schema: Schema, tables: Tables) -> None:
     hops: dict[str, Hop] = {}
     if tables.checkins is not None:
         hops["visits"] = schema.visits[0]
+        conditions = [str(condition) for condition in schema.visits[0].where]
+        if schema.visits[0].means != "visited" or not all(
+            c.endswith(" is null") for c in conditions
+        ):
+            raise MappingError(
+                "load writes the first [[visits]] of the mapping, whose `means` or `where` would "
+                "keep the new check-ins from counting as visits. Put a plain one first."
+            )
+        if "rating" in tables.checkins and not schema.visits[0].rating:
+            raise MappingError(
+                'The check-ins have ratings, but [visits] has no `rating`. Add rating = "rating" '
+                "to the mapping, or count every visit as a liking with --column rating="
+            )
+    location = schema.poi.location
+    own = {schema.poi.id, schema.poi.name, *([location] if isinstance(location, str) else location)}
+    for name in tables.attributes:
+        if name in own or name.startswith("graphrec_"):
+            raise InputError(
+                f"--attribute {name}: graphrec writes that property. Rename the column."
+            )
     if tables.events is not None:
         hops["events"] = schema.events[0]
         if not schema.events[0].behavior:

@@ -102,6 +102,10 @@ class Links:
         """Which of the links that exist need their properties set again."""
         return False
 
+    def revised(self, columns: Columns, stored: Columns) -> Columns:
+        """What those links then hold."""
+        return columns
+
     def _add(self, run: Run, batch: Batch) -> tuple[int, Bools]:
         lock(run, self.kind.source, batch.source.ids.tolist())
         found, stored = self._stored(run, batch)
@@ -124,7 +128,8 @@ class Links:
 
     @staticmethod
     def _counts(columns: Columns, size: int) -> NDArray[Any]:
-        return columns["count"] if "count" in columns else np.ones(size)
+        """A fractional weight counts as the next whole number."""
+        return np.ceil(columns["count"]) if "count" in columns else np.ones(size)
 
     def _stored(self, run: Run, batch: Batch, **more: str) -> tuple[Ints, Columns]:
         """The values of the sources' stored links, and where each row of the batch is in them."""
@@ -169,11 +174,10 @@ class Links:
             run, batch, element="elementId(link)"
         )  # too dear to always ask
         columns, had = _take(batch.columns, rows), _take(stored, found[rows])
-        larger = np.maximum(columns["count"], had["count"]).astype(columns["count"].dtype)
         run(
             template("load/revise_links", properties=self._properties()),
             elements=had["element"].tolist(),
-            **self.parameters({**columns, "count": larger}),
+            **self.parameters(self.revised(columns, had)),
         )
 
     def _properties(self) -> str:

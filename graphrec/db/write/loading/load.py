@@ -1,27 +1,30 @@
 """One load: work out all that is to be written, then write it under an unfinished mark."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphrec.data.building import category_links
+from graphrec.data.building import build_snapshot, category_links
 from graphrec.data.clock import TimeKind, zones_at
+from graphrec.data.privacy import Privacy
 from graphrec.data.relations import IN_CATEGORY, SUBCATEGORY
 from graphrec.db.client import marks
 from graphrec.db.client.batches import in_batches
-from graphrec.db.client.cypher import template
+from graphrec.db.client.cypher import quote, template
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.parts import Categories, Node
 from graphrec.db.mapping.schema import Schema
-from graphrec.db.write.loading import checks, summaries
+from graphrec.db.write.loading import checks, memory, summaries
 from graphrec.db.write.loading.links import End, LinkKind, Links
 from graphrec.db.write.loading.nodes import merge_nodes, require_unique
 from graphrec.db.write.loading.places import move_places, stored_positions
-from graphrec.db.write.loading.report import LoadReport, Tally
+from graphrec.db.write.loading.report import LoadReport, Private, Tally
 from graphrec.db.write.loading.timed import TimedLinks, event_links, visit_links
+from graphrec.errors import InputError
+from graphrec.inputs.ratings import THUMBS
 from graphrec.inputs.tables import Tables
 from graphrec.runtime.progress import Progress
 
@@ -29,20 +32,36 @@ REPORTED = ("check-ins", "friendships", "events")
 
 
 def load(
-    runner: Runner, schema: Schema, tables: Tables, progress: Progress, *, dry_run: bool = False
+    runner: Runner,
+    schema: Schema,
+    tables: Tables,
+    progress: Progress,
+    *,
+    dry_run: bool = False,
+    admit: Callable[[Tables], Tables] = lambda tables: tables,
 ) -> LoadReport:
+    """`admit` takes out the rows that may not be stored."""
     checks.check_mapping(schema, tables)
     before = marks.read_marks(runner)
     owned = before.owned if before.layout else not checks.check_existing(runner, schema)
-    plan = _Plan(runner, schema, tables, progress)
+    plan = _Plan(runner, schema, admit(tables), progress)
     if dry_run:
         return plan.report(plan.write_links(dry_run=True), dry_run=True)
 
-    digest = plan.digest()
+    digest = _digest(tables)
     earlier_runs = [run for run in before.unfinished if run.digest == digest]
-    require_unique(runner, plan.node_types())
+    indexed = require_unique(runner, plan.node_types())
+    for node, index in indexed.items():
+        progress.note(
+            f"The index {index} keeps Neo4j from making {node.label}.{node.id} unique, so other "
+            f"writers could double a node. After DROP INDEX {quote(index)}, the next load adds a "
+            "constraint, which is an index too."
+        )
     with marks.marked(runner, digest, owned=owned, completes=earlier_runs):
-        plan.write_nodes()
+        memory.remember(runner, memory.POI_ATTRIBUTES, tables.attributes)
+        if tables.checkins is not None and "rating" in tables.checkins:
+            memory.remember(runner, memory.RATING_SCALES, [str(tables.rating_scale or THUMBS)])
+        plan.write_nodes(indexed)
         added = plan.write_links(dry_run=False)
         if earlier_runs:
             summaries.refresh_all(runner, schema, progress)
@@ -74,6 +93,7 @@ class _Plan:
         self.relocated: list[str] = []
         """The places that had check-ins when they got a new position."""
         self._plan_places()
+        self.private = _count_private(tables, schema)
         if (friends := tables.friends) is not None:
             kind = LinkKind(schema.user, schema.friends, schema.user)
             ends = End.of(friends["user"]), End.of(friends["friend"])
@@ -91,6 +111,15 @@ class _Plan:
         visited = End.of([] if checkins is None else checkins["poi"])
         self.pois = sorted({*visited.ids, *(() if pois is None else pois["poi"].tolist())})
         self.stored = stored_positions(self.runner, schema, self.pois)
+        if (
+            self.tables.mismatch
+            and len(visited.ids)
+            and not self.stored.index.isin(visited.ids).any()
+        ):
+            raise InputError(
+                f"{self.tables.mismatch} The graph has none of them either. Choose columns that "
+                "hold the same ids, with --column checkins.poi=NAME or --column pois.poi=NAME."
+            )
         self.moved = self.stored.iloc[:0]
         if pois is not None:
             given = pois.set_index("poi")[["lat", "lon"]].dropna().sort_index()
@@ -105,8 +134,7 @@ class _Plan:
             if (checkins["kind"] == TimeKind.ZONED).any():
                 self.slotted_at = at = self.moved.combine_first(self.stored).reindex(visited.ids)
                 zones = zones_at(at["lat"].to_numpy(), at["lon"].to_numpy())
-            timezone = self.tables.timezone
-            self.links["check-ins"] = visit_links(checkins, visited, zones, schema, timezone)
+            self.links["check-ins"] = visit_links(self.tables, visited, zones, schema)
 
     def _plan_categories(
         self, name: str, owner: Node, hop: Categories, ids: Any, names: Iterable[Iterable[str]]
@@ -131,16 +159,6 @@ class _Plan:
         query = template("load/count_present", node=node.pattern("node"), key=node.key("node"))
         return sum(in_batches(lambda rows: self.runner.read(query, ids=ids[rows])[0][0], len(ids)))
 
-    def digest(self) -> str:
-        """The same for the same rows in any order."""
-        digest = hashlib.sha256()
-        tables = self.tables
-        for table in (tables.checkins, tables.pois, tables.friends, tables.events, tables.items):
-            if table is not None:
-                hashable = table.astype({"categories": str}) if "categories" in table else table
-                digest.update(pd.util.hash_pandas_object(hashable, index=False).to_numpy().sum())
-        return digest.hexdigest()
-
     def node_types(self) -> list[Node]:
         schema, summaries = self.schema, self.schema.summaries
         nodes: list[Node] = [schema.user, Node(label=marks.LAYOUT_LABEL)]
@@ -148,16 +166,24 @@ class _Plan:
         nodes += [schema.item] if self.items else []
         return list(dict.fromkeys(nodes + [links.kind.target for links in self.links.values()]))
 
-    def write_nodes(self) -> None:
+    def write_nodes(self, indexed: Container[Node]) -> None:
+        """The `indexed` nodes have no constraint."""
         runner, schema, pois, items = self.runner, self.schema, self.tables.pois, self.tables.items
+
+        def merge(node: Node, ids: list[str], properties: dict[str, list[Any]]) -> None:
+            merge_nodes(runner, node, ids, properties, unique=node not in indexed)
+
         with self.progress.task("Writing nodes"):
             for node in {schema.user, schema.categories.node(), schema.item.categories.node()}:
-                merge_nodes(runner, node, self._ids_of(node))
-            names = _given(pois, "poi", self.pois, {schema.poi.name: "name"})
-            merge_nodes(runner, schema.poi, self.pois, names)
+                merge(node, self._ids_of(node), {})
+            columns = {name: name for name in self.tables.attributes}
+            columns |= {schema.poi.name: "name", schema.poi.hours: "hours"}
+            merge(schema.poi, self.pois, _given(pois, "poi", self.pois, columns))
             self.relocated = move_places(runner, schema, self.moved)
+            if items is not None:  # a target stays one
+                items = items.assign(target=np.where(items["target"], np.array(True, object), ""))
             columns = {schema.item.geohash: "geohash", schema.item.target: "target"}
-            merge_nodes(runner, schema.item, self.items, _given(items, "item", self.items, columns))
+            merge(schema.item, self.items, _given(items, "item", self.items, columns))
 
     def write_links(self, *, dry_run: bool) -> dict[str, int]:
         added = {}
@@ -196,18 +222,37 @@ class _Plan:
         timed = (links for links in self.links.values() if isinstance(links, TimedLinks))
         days = [day for links in timed for day in links.date_range()]
         first, last = min(days, default=None), max(days, default=None)
-        return LoadReport(tallies, first, last, self.tables.readings, dry_run)
+        return LoadReport(tallies, first, last, self.tables.readings, dry_run, self.private)
+
+
+def _count_private(tables: Tables, schema: Schema) -> Private | None:
+    """By these tables alone, whatever else the graph holds."""
+    if tables.checkins is None and tables.pois is None:
+        return None
+    checkins = {"user": [], "poi": []} if tables.checkins is None else tables.checkins
+    privacy = Privacy.of(build_snapshot(checkins, tables.pois), schema.privacy)
+    return Private(int(privacy.home.sum()), int((privacy.sensitive & ~privacy.home).sum()))
+
+
+def _digest(tables: Tables) -> str:
+    """The same for the same rows in any order."""
+    digest = hashlib.sha256()
+    for table in (tables.checkins, tables.pois, tables.friends, tables.events, tables.items):
+        if table is not None:
+            hashable = table.astype({name: str for name in table if table[name].dtype == object})
+            digest.update(pd.util.hash_pandas_object(hashable, index=False).to_numpy().sum())
+    return digest.hexdigest()
 
 
 def _given(
     table: pd.DataFrame | None, key: str, ids: list[str], columns: dict[str, str]
 ) -> dict[str, list[Any]]:
-    """For each property, its column's value at each id. What is empty or false erases nothing."""
+    """For each property, its column's value at each id. What is empty erases nothing."""
     if table is None:
         return {}
-    keys = table[key].tolist()
-    by_id = {
-        name: dict(zip(keys, table[column].tolist(), strict=True))
+    rows = table.set_index(key).astype(object).reindex(ids, fill_value="")
+    return {
+        name: [None if value == "" else value for value in rows[column]]
         for name, column in columns.items()
+        if column in rows
     }
-    return {name: [values.get(each) or None for each in ids] for name, values in by_id.items()}

@@ -10,6 +10,15 @@ class Tally:
     already_there: int
 
 
+@dataclass(frozen=True)
+class Private:
+    """How many of the given places the privacy rules protect."""
+
+    homes: int
+    sensitive: int
+    """Other than homes."""
+
+
 @dataclass(frozen=True, repr=False)
 class LoadReport:
     tallies: dict[str, Tally]
@@ -19,6 +28,7 @@ class LoadReport:
     readings: list[str]
     """How each column was read."""
     dry_run: bool
+    private: Private | None = None
 
     def __repr__(self) -> str:
         added = "to add" if self.dry_run else "added"
@@ -26,6 +36,10 @@ class LoadReport:
             f"{name.capitalize()}: {tally.added:,} {added}, {tally.already_there:,} already there."
             for name, tally in self.tallies.items()
         ]
+        if private := self.private:
+            lines.append(
+                f"Homes: {private.homes:,}. Other sensitive places: {private.sensitive:,}."
+            )
         if self.first_day:
             lines.append(f"Dates: {self.first_day} to {self.last_day}.")
         if self.dry_run:

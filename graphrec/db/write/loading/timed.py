@@ -1,6 +1,8 @@
 """Check-ins and events as links: keyed by their time, and counted."""
 
+import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from typing import Any
@@ -13,28 +15,42 @@ from graphrec.data.slots import slot_table
 from graphrec.data.snapshot import NO_TIME
 from graphrec.db.client.cypher import template
 from graphrec.db.mapping import time_expressions
-from graphrec.db.mapping.parts import Node, TimedHop, value_of
+from graphrec.db.mapping.parts import Node, TimedHop, VisitHop, value_of
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.write.loading.links import Columns, End, LinkKind, Links
 from graphrec.errors import InputError
-from graphrec.kernels.arrays import Bools, Ints, Texts
+from graphrec.inputs.ratings import Scale
+from graphrec.inputs.tables import Tables
+from graphrec.kernels.arrays import Bools, Floats, Ints, Texts
 
 _GIVE_ZONE = "Give the zone with --timezone, such as --timezone America/New_York"
 
 
 class TimedLinks(Links):
-    """The graph keeps the larger of the stored and the new count."""
+    """The graph keeps the larger of the stored and the new count, and the newer rating."""
 
     def parameters(self, columns: Columns) -> dict[str, list[Any]]:
         offsets, offset_row = np.unique(columns["offset"], return_inverse=True)
         zones = np.array([offset_text(offset) for offset in offsets.tolist()], dtype=object)
         lists = {name: columns[name].tolist() for name in columns.keys() - {"offset", "rezoned"}}
+        for name in ("count", "rating"):
+            if name in columns and columns[name].dtype.kind == "f":
+                lists[name] = [_stored_number(number) for number in lists[name]]
         return lists | {"zone": zones[offset_row].tolist()}
 
     def outdated(self, columns: Columns, stored: Columns) -> Bools:
         corrected = columns["rezoned"] & (columns["offset"] != stored["offset"])
         outdated: Bools = (columns["count"] > stored["count"]) | corrected
+        if "rating" in columns:
+            outdated |= self.revised(columns, stored)["rating"] != stored["rating"]
         return outdated
+
+    def revised(self, columns: Columns, stored: Columns) -> Columns:
+        kept = {"count": np.maximum(columns["count"], stored["count"])}
+        if "rating" in columns:
+            is_rated = np.isfinite(columns["rating"])
+            kept["rating"] = np.where(is_rated, columns["rating"], stored["rating"])
+        return {**columns, **kept}
 
     def date_range(self) -> list[date]:
         """The first and the last day, or nothing without times."""
@@ -43,10 +59,10 @@ class TimedLinks(Links):
         return [end().item().date() for end in (clocks.min, clocks.max) if len(clocks)]
 
 
-def visit_links(
-    checkins: pd.DataFrame, poi: End, zones: Texts, schema: Schema, timezone: str | None
-) -> TimedLinks:
+def visit_links(tables: Tables, poi: End, zones: Texts, schema: Schema) -> TimedLinks:
     """`zones` is by `poi.ids`, and empty where the place has no coordinates."""
+    checkins, timezone = tables.checkins, tables.timezone
+    assert checkins is not None
     unplaced = (zones == "")[poi.rows]
 
     def refusal(rows: Ints) -> str:
@@ -61,7 +77,28 @@ def visit_links(
     columns["slot"] = slot_names(columns, zones[poi.rows], schema)
     hop = schema.visits[0]
     kind = _kind(schema.user, hop, schema.poi, {}, {hop.slot: "$slot[row]"})
+    if "rating" in checkins and hop.rating:
+        columns["rating"] = _ratings(checkins["rating"].to_numpy(), tables.rating_scale, hop)
+        stored = f"coalesce(toFloatOrNull({value_of('link', hop.rating)}), Infinity)"
+        kind = replace(
+            kind,
+            values={**kind.values, "rating": stored},
+            properties={**kind.properties, hop.rating: "$rating[row]"},
+        )
     return TimedLinks(kind, End.of(checkins["user"]), poi, columns)
+
+
+def _ratings(given: Floats, scale: Scale | None, hop: VisitHop) -> Floats:
+    """Stars out of five, unless the mapping's `liked_from` shows that it has a scale of its own."""
+    if 1 < hop.liked_from <= 5:
+        return (scale or Scale(0, 5)).stars(given)
+    return np.nan_to_num(given, nan=np.nan, posinf=hop.liked_from, neginf=hop.liked_from - 1)
+
+
+def _stored_number(number: float) -> float | None:
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() else number
 
 
 def event_links(events: pd.DataFrame, schema: Schema, timezone: str | None) -> TimedLinks:

@@ -1,0 +1,3 @@
+// A list on the layout node, or an empty one.
+OPTIONAL MATCH (layout:{{layout}})
+RETURN coalesce(properties(layout)[$name], [])
