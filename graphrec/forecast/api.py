@@ -1,5 +1,6 @@
 """Forecast a day from a graph, and compare the forecaster with the paper's baselines."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import date, datetime
 from importlib.util import find_spec
@@ -20,6 +21,7 @@ from graphrec.forecast.forecaster import Forecaster
 from graphrec.forecast.index import EventIndex
 from graphrec.forecast.log import EventLog, date_text
 from graphrec.forecast.settings import PresetName, SettingChanges, settings_of
+from graphrec.forgetting import guarded
 from graphrec.models.lbcnn_settings import Device
 from graphrec.runtime.limits import checked_k
 
@@ -63,24 +65,27 @@ def forecast(
     if reuse and not file.exists():
         raise ModelError(f"There is no saved model at {file}. Forecast once without --reuse.")
     model = Forecaster.load(file, device) if reuse else None
-    index = _read_index(graph, visits, lists_people=True)
-    number = _next_day(index) if number is None else number
-    if model is None:
-        split = examples_before(index, number, settings, seed, progress)
-        if (positives := split.training.bought.sum()) < _FEW_POSITIVES:
-            progress.note(f"Positive examples to learn from: only {positives}. Expect little.")
-        model = Forecaster.fit(split, seed, progress, device)
-        model.save(file)
-    pairs = model.predict(index, number, k, progress)
-    # Training takes minutes, in which someone may have opted out.
-    pairs = pairs[graph.reachable(pairs["user"].tolist())].reset_index(drop=True)
-    progress.note(f"Pairs listed for {date_text(number)}: {len(pairs):,}.")
-    if (last := _next_day(index, number) - 1) < number - 1:
-        progress.note(f"The data before it ends on {date_text(last)}, so this forecast is weaker.")
-    if publish:
-        dated = pairs.assign(day=date.fromisoformat(date_text(number)))
-        counts = publish_forecast(graph, dated, model.id, of_visits=index.log.of_places)
-        progress.note(f"Relationships published: {counts.relationships:,}.")
+    with guarded(graph) if publish else nullcontext():
+        index = _read_index(graph, visits, lists_people=True)
+        number = _next_day(index) if number is None else number
+        if model is None:
+            split = examples_before(index, number, settings, seed, progress)
+            if (positives := split.training.bought.sum()) < _FEW_POSITIVES:
+                progress.note(f"Positive examples to learn from: only {positives}. Expect little.")
+            model = Forecaster.fit(split, seed, progress, device)
+            model.save(file)
+        pairs = model.predict(index, number, k, progress)
+        # Training takes minutes, in which someone may have opted out.
+        pairs = pairs[graph.reachable(pairs["user"].tolist())].reset_index(drop=True)
+        progress.note(f"Pairs listed for {date_text(number)}: {len(pairs):,}.")
+        if (last := _next_day(index, number) - 1) < number - 1:
+            progress.note(
+                f"The data before it ends on {date_text(last)}, so this forecast is weaker."
+            )
+        if publish:
+            dated = pairs.assign(day=date.fromisoformat(date_text(number)))
+            counts = publish_forecast(graph, dated, model.id, of_visits=index.log.of_places)
+            progress.note(f"Relationships published: {counts.relationships:,}.")
     return pairs
 
 

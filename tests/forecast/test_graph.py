@@ -186,6 +186,22 @@ def test_sensitive_items_late_opt_outs_and_future_events_are_left_out(graph, sho
     assert f"for {TOMORROW}" in notes.text and "1 events are dated in the future" in notes.text
 
 
+def test_a_person_forgotten_while_a_forecast_runs_is_not_published(graph, shop):
+    gone = forecast(graph, k=1000, **QUICK)["user"][0]
+
+    class ForgetsMeanwhile(Progress):
+        def task(self, title, *rest):
+            if title == "Publishing the forecast":
+                graph.forget(gone)
+            return super().task(title, *rest)
+
+    reader = PathReader(graph.runner, graph.schema, graph.home, ForgetsMeanwhile())
+    forecast(reader, k=1000, reuse=True, publish=True)
+    assert len(published := set(graph.query(PUBLISHED)["user"])) > 10 and gone not in published
+    graph.load(events=as_input(shop))
+    assert gone not in set(read_events(graph).events["user"])
+
+
 def test_no_forecast_is_given_while_categories_are_not_understood(graph):
     graph.load(
         checkins=pd.DataFrame({"user": ["ann"], "poi": "p", "time": "2022-01-08 09:00"}),

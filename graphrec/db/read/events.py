@@ -72,6 +72,7 @@ def read_events(graph: GraphReader) -> EventTables | None:
     events = _usable(pd.concat(pages, ignore_index=True), progress)
     events["opted_out"] = np.array(users.facts["opted_out"])[events["user"]]
     events["user"], events["item"] = users.named(events["user"]), items.named(events["item"])
+    events = graph.erasures.events(events)
     known = pd.DataFrame({"item": items.ids, **items.facts})
     known["category"] = [max(names, default="") for names in items.facts["category"]]
     return EventTables(events, known)
