@@ -65,8 +65,10 @@ def abandoned(home: Path, database: str) -> Iterator[Entry]:
 def _holding(path: Path) -> Iterator[None]:
     """The system frees a lock when its process dies, which a process id could not tell."""
     lock = path.with_suffix(".lock")
-    with FileLock(lock, timeout=0):
-        yield
-    if not path.exists():
-        with suppress(OSError):
-            lock.unlink()
+    try:
+        with FileLock(lock, timeout=0):
+            yield
+    finally:
+        if not path.exists():
+            with suppress(OSError):
+                lock.unlink()

@@ -161,12 +161,12 @@ def _settle(home: Home, progress: Progress) -> Settled:
                 if (cleared := without_erased(trained, erasures)) is not trained:
                     cleared.save(path)
                     changed += 1
-            except ModelError as error:
-                if "is damaged" in str(error):
+            except Exception as error:  # no fault of one model may spare the others
+                if isinstance(error, ModelError) and "is damaged" in str(error):
                     path.unlink()
                     progress.note(f"Deleted {path}, which was damaged and may have held them.")
                 else:
-                    failures.append(str(error))
+                    failures.append(f"{path.name}: {error}")
             advance(1)
     if not failures:
         (_folder(home) / _SETTLED).write_bytes(b"%d\n" % stamp)
