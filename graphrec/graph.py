@@ -73,7 +73,9 @@ class Graph(PathReader):
             )
         admit = partial(admitted, self, dry_run=dry_run)
         with nullcontext() if dry_run else forgetting.guarded(self):
-            return load(self.runner, self.schema, admit(tables), self.progress, dry_run=dry_run)
+            return load(
+                self.runner, self.schema, tables, self.progress, dry_run=dry_run, admit=admit
+            )
 
     def accept_unfinished(self) -> int:
         """Keep what cut-short loads wrote, and let training go on. Returns how many there were."""

@@ -32,7 +32,7 @@ def forget(
 
     if not (users or file):
         raise InputError("Name the people to forget, or a file of their ids with --from.")
-    people = list(dict.fromkeys([*(users or ()), *(read_ids(file) if file else ())]))
+    people = list(dict.fromkeys([*(users or ()), *(read_ids(file, "user") if file else ())]))
     with open_graph(env_file, mapping) as graph:
         result = graph.forget(people)
     named = repr(people[0]) if len(people) == 1 else f"{result.found:,} of {len(people):,} people"

@@ -83,8 +83,9 @@ def test_a_check_in_that_cannot_be_stored_changes_nothing(graph, runner, home):
         graph.check_in("new", "q", "2024-01-05 11:00")
     with pytest.raises(InputError, match="offset"):
         graph.check_in("new", "p", "2024-01-05T11:00Z")
-    with pytest.raises(InputError, match="id"):
-        graph.check_in(" ", "p", "2024-01-05 11:00")
+    for refused in (" ", "a\nb", "a\x00", "#N/A", "\ud800", "x" * 1001):
+        with pytest.raises(InputError, match="user's id"):
+            graph.check_in(refused, "p", "2024-01-05 11:00")
     with pytest.raises(MappingError, match="time"):
         Graph(runner, Schema.parse("visits.type = 'CHECKED_IN'"), home).check_in("u", "p", "now")
     assert dump(runner) == before

@@ -25,7 +25,7 @@ from graphrec.db.write.loading.nodes import by_id
 from graphrec.db.write.loading.timed import slot_names, time_columns
 from graphrec.errors import InputError, MappingError, NotFoundError
 from graphrec.inputs.tables import EPOCH_UNITS
-from graphrec.inputs.values import MAX_CELL
+from graphrec.inputs.values import id_problem
 
 
 class CheckIns:
@@ -44,6 +44,8 @@ class CheckIns:
         )
 
     def add(self, user: str, poi: str, time: tuple[TimeKind, int, int]) -> bool:
+        if problem := id_problem(user):
+            raise InputError(f"The user's id {user[:80]!r} {problem}.")
         schema, hop = self.schema, self.hop
         lat, lon = schema.poi.coordinates("poi")
         find = template(
@@ -94,8 +96,6 @@ class CheckIns:
         find = template("check_in/user", user=node.pattern("user"), key=node.key("user"))
         if found := run(find, keys=keys):
             return found[0][0]
-        if not user or user != user.strip() or len(user) > MAX_CELL:
-            raise InputError(f"A user's id has 1 to {MAX_CELL:,} characters, and no outer spaces.")
         numbered = isinstance(self._sample(node.pattern("node"), node.key("node")), int)
         if numbered and len(keys) == 1:
             raise InputError(f"The users of this graph have integer ids, and {user!r} is not one.")
