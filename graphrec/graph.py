@@ -1,6 +1,6 @@
 """A graph in Neo4j. Its base classes ask it questions; the methods here write to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property, partial
 from os import PathLike
@@ -18,6 +18,7 @@ from graphrec.db.write.admission import admitted
 from graphrec.db.write.check_in import CheckIns
 from graphrec.db.write.forget import Forgotten
 from graphrec.db.write.loading.load import accept_unfinished, load
+from graphrec.db.write.loading.memory import RATING_SCALES, remembered
 from graphrec.db.write.loading.report import LoadReport
 from graphrec.db.write.publishing.publish import (
     Publishable,
@@ -46,9 +47,15 @@ class Graph(PathReader):
         items: "Input | None" = None,
         *,
         columns: Mapping[str, str | int] | None = None,
+        values: Mapping[str, str | int | float] | None = None,
+        attributes: Sequence[str] | None = None,
         preset: str | None = None,
         timezone: str | None = None,
+        utc: bool = False,
         day_first: bool | None = None,
+        rating_scale: str | None = None,
+        category_separator: str | None = None,
+        subcategory_separator: str | None = None,
         encoding: str | None = None,
         skip_bad_rows: str | PathLike[str] | None = None,
         dry_run: bool = False,
@@ -65,11 +72,18 @@ class Graph(PathReader):
                 events,
                 items,
                 columns=columns,
+                values=values,
+                attributes=attributes,
                 preset=preset,
                 timezone=timezone,
+                utc=utc,
                 day_first=day_first,
+                rating_scale=rating_scale,
+                category_separator=category_separator,
+                subcategory_separator=subcategory_separator,
                 encoding=encoding,
                 rejects=skip_bad_rows,
+                known_scales=remembered(self.runner, RATING_SCALES),
             )
         admit = partial(admitted, self, dry_run=dry_run)
         with nullcontext() if dry_run else forgetting.guarded(self):

@@ -110,7 +110,7 @@ def _feature(feature: Record) -> Record:
         lon, lat = ((min(axis) + max(axis)) / 2 for axis in zip(*points, strict=True))
         row |= {"geometry.lat": lat, "geometry.lon": lon}
     if kinds := [row[key] for key in _OSM_KINDS if row.get(key) and row[key] != "yes"]:
-        row["OSM tags"] = ";".join(map(str, kinds))
+        row["OSM tags (amenity, shop, ...)"] = ";".join(map(str, kinds))
     return row
 
 

@@ -128,8 +128,9 @@ class Links:
 
     @staticmethod
     def _counts(columns: Columns, size: int) -> NDArray[Any]:
-        """A fractional weight counts as the next whole number."""
-        return np.ceil(columns["count"]) if "count" in columns else np.ones(size)
+        """A fraction is the weight of one link, and not a number of them."""
+        counts = columns.get("count", np.ones(size))
+        return np.where(counts % 1, 1, counts)
 
     def _stored(self, run: Run, batch: Batch, **more: str) -> tuple[Ints, Columns]:
         """The values of the sources' stored links, and where each row of the batch is in them."""
