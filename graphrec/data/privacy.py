@@ -61,7 +61,7 @@ _UNRECOGNISED = (
 )
 
 
-class Words(Protocol):
+class WordLists(Protocol):
     """A mapping's `[privacy]` table. A list replaces the built-in words of its class."""
 
     @property
@@ -92,21 +92,21 @@ class Privacy:
             object.__setattr__(self, "everyday", np.zeros_like(self.home))
 
     @classmethod
-    def of(cls, snapshot: Snapshot, words: Words | None = None) -> "Privacy":
+    def of(cls, snapshot: Snapshot, words: WordLists | None = None) -> "Privacy":
         """`words` is None where the mapping has no `[privacy]` table."""
-        reading = _Reading(snapshot)
+        names = _CategoryNames(snapshot)
         own = (words.homes, words.sensitive, words.everyday) if words else (None, None, None)
-        home_categories = reading.homes(own[0])
-        sensitive_categories = home_categories | reading.marked(WordClass.SENSITIVE, own[1])
+        home_categories = names.homes(own[0])
+        sensitive_categories = home_categories | names.marked(WordClass.SENSITIVE, own[1])
         labelled = under(snapshot, home_categories)
-        home = labelled | (reading.located & homes_by_pattern(snapshot))
+        home = labelled | (names.located & homes_by_pattern(snapshot))
         sensitive = home | under(snapshot, sensitive_categories)
-        everyday_categories, everyday = reading.everyday(own[2])
+        everyday_categories, everyday = names.everyday(own[2])
         is_off = own[2] is None and _most(everyday, np.ones_like(everyday))
         everyday &= ~sensitive & (not is_off)
         everyday_categories &= ~sensitive_categories & (not is_off)
-        unknown = reading.named & ~reading.known
-        unrecognised = words is None and _most(unknown, reading.located & reading.named)
+        unknown = names.named & ~names.known
+        unrecognised = words is None and _most(unknown, names.located & names.named)
 
         counted = [labelled, home & ~labelled, sensitive & ~home, everyday]
         remarks = [
@@ -116,7 +116,7 @@ class Privacy:
         ]
         if is_off:
             remarks.append("Everyday places stay in the lists, since they are most of this graph.")
-        if not own[0] and _most(~reading.named, reading.located):
+        if not own[0] and _most(~names.named, names.located):
             remarks.append(_PATTERN_ALONE)
         if unrecognised:
             remarks.append(_UNRECOGNISED.format(_count(snapshot, unknown)))
@@ -144,7 +144,7 @@ def homes_by_pattern(snapshot: Snapshot) -> Bools:
     return (visitors > 0) & (visitors <= HOUSEHOLD) & (total >= RETURNS * visitors)
 
 
-class _Reading:
+class _CategoryNames:
     """What the names of a snapshot's categories say. Its attributes are by place."""
 
     def __init__(self, snapshot: Snapshot) -> None:
