@@ -1,6 +1,5 @@
 """Decide which Neo4j to use, and open it."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,7 @@ from graphrec.db.client.login import Auth, login_for, login_in, login_settings
 from graphrec.db.client.runner import Runner
 from graphrec.db.local.server import LocalServer
 from graphrec.errors import InputError
-from graphrec.runtime.progress import SILENT, Progress
-
-
-class _LoggedNotes(Progress):
-    """A server left running in the background is news even to a quiet caller."""
-
-    def note(self, message: str) -> None:
-        logging.getLogger("graphrec").warning(message)
+from graphrec.runtime.progress import LOGGED, SILENT, Progress
 
 
 def open_runner(
@@ -42,7 +34,8 @@ def open_runner(
         if not login:
             raise InputError("auth is given, but no server. Give its URI too, or set NEO4J_URI.")
         login = replace(login, credentials=_checked(auth))
-    login = login or LocalServer(home).start(_LoggedNotes() if progress is SILENT else progress)
+    # A server left running in the background is news even to a quiet caller.
+    login = login or LocalServer(home).start(LOGGED if progress is SILENT else progress)
     return Runner.open(login, outage_seconds)
 
 
