@@ -1,16 +1,27 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+# Each worker has a Neo4j of its own.
+WORKERS ?= 2
+RESOLUTION := highest
 
-.PHONY: demo test lint bench accuracy
+.PHONY: demo test test-lowest lint wheels bench accuracy
 
-demo: .venv/.core
+demo: $(VENV)/.core
 	$(BIN)/graphrec demo
 
-test: .venv/.dev
-	$(BIN)/pytest -q
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n $(WORKERS) --dist loadfile
 
-lint: .venv/.dev
+# The same tests, with the lowest version that pyproject.toml allows of each dependency.
+test-lowest:
+	$(MAKE) test VENV=.venv-lowest RESOLUTION=lowest-direct
+
+wheels: | $(BIN)/uv
+	$(BIN)/python scripts/check_wheels.py
+
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -18,7 +29,7 @@ lint: .venv/.dev
 # DATA is a folder of public data sets: see docs/accuracy.md.
 BENCH := $(BIN)/python -m benchmarks
 
-accuracy: .venv/.bench
+accuracy: $(VENV)/.bench
 	$(if $(DATA),,$(error Name the data sets' folder: make accuracy DATA=FOLDER))
 	$(BENCH).accuracy "$(DATA)"
 	$(BENCH).accuracy "$(DATA)" --sets gowalla-lightgcn -k 20 --models popularity path-fm
@@ -26,7 +37,7 @@ accuracy: .venv/.bench
 	$(BENCH).next_visit "$(DATA)"
 	$(BENCH).audience "$(DATA)"
 
-bench: .venv/.bench
+bench: $(VENV)/.bench
 	$(if $(DATA),,$(error Name the data sets' folder: make bench DATA=FOLDER))
 	$(BENCH).pipeline "$(DATA)/foursquare-saopaulo" --starts
 	$(BENCH).pipeline --generated 1000000 --seed $$$$
@@ -44,17 +55,19 @@ bench: .venv/.bench
 	$(BENCH).forecast_features
 
 $(BIN)/uv:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet uv
 
-.venv/.core: pyproject.toml | $(BIN)/uv
+$(VENV)/.core: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable . --requirements pyproject.toml --all-extras --group dev
+$(VENV)/.dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python pyproject.toml --all-extras \
+		--resolution $(RESOLUTION) --upgrade --output-file $(VENV)/versions.txt
+	$(INSTALL) --editable . --requirements $(VENV)/versions.txt --group dev
 	touch $@
 
-.venv/.bench: .venv/.dev
+$(VENV)/.bench: $(VENV)/.dev
 	$(INSTALL) --group bench
 	touch $@

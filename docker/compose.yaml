@@ -9,6 +9,9 @@ services:
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_server_bolt_telemetry_enabled: "false"
+      # So that a client notices a paused server in 15 s.
+      NEO4J_server_bolt_connection__keep__alive: 5s
+      NEO4J_server_bolt_connection__keep__alive__probes: "3"
       NEO4J_server_memory_heap_max__size: ${GRAPHREC_NEO4J_HEAP:-2g}
       NEO4J_server_memory_pagecache_size: ${GRAPHREC_NEO4J_PAGE_CACHE:-1g}
     ports:

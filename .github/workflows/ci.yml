@@ -24,3 +24,15 @@ jobs:
         with:
           python-version: "3.11"
       - run: bash .ci/run
+
+  lowest-versions:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make test-lowest
