@@ -33,7 +33,7 @@ def run(split, seed=0):
     started = time.process_time()
     model.trained.engine.recount(Network(split.train, seed))
     counted = time.process_time()
-    lists = split.lists(model.recommend(users), 10)
+    lists = split.lists(model.recommend(users, raw=True), 10)
     listed, paths = time.process_time(), model.weights().query("path != ''")
     return {
         "recall": measure(split, lists)["recall"],

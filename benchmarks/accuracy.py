@@ -84,7 +84,7 @@ class Bench:
         for seed in range(seeds):
             started = time.perf_counter()
             ranked = fit(split.train, model=name, seed=seed, context=False).recommend(
-                users, k=self.k
+                users, k=self.k, raw=True
             )
             seconds = time.perf_counter() - started
             runs.append(measure(split, split.lists(ranked, self.k)) | {"seconds": seconds})

@@ -65,7 +65,7 @@ class Traffic:
                 "list": lambda: client.get("/recommend", user=rng.choice(self.users), reasons=True),
                 "now": lambda: client.get("/recommend", user=rng.choice(self.users), at="now"),
                 "batch": lambda: client.post("/recommend", users=rng.sample(self.users, 10)),
-                "similar": lambda: client.get("/similar", id=rng.choice(self.users)),
+                "similar": lambda: client.get("/similar", id=rng.choice(self.pois), path="P-U-P"),
             }
             while not self.over.is_set():
                 [kind], start = rng.choices([*MIX], MIX.values()), time.perf_counter()

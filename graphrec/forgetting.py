@@ -19,7 +19,8 @@ from graphrec.db.read.histories import matching
 from graphrec.db.read.node_scan import scan_nodes
 from graphrec.db.read.reader import GraphReader
 from graphrec.db.write.forget import Forgotten, remove_people
-from graphrec.db.write.publishing.lists import ListKind, replace_lists
+from graphrec.db.write.publishing.lists import replace_lists
+from graphrec.db.write.publishing.publish import similar_places
 from graphrec.db.write.publishing.vectors import remove_vectors, write_vectors
 from graphrec.errors import GraphrecError, InputError, ModelError, NotFoundError
 from graphrec.store import journal, kept
@@ -135,12 +136,11 @@ def _replace_shared(graph: GraphReader) -> None:
     [(length, has_vectors)] = runner.read(query)
     if not (length or has_vectors):
         return
-    eligible, model = schema.eligible.by_properties("node"), _served_model(graph)
+    model = _served_model(graph)
     with graph.progress.task("Replacing similar places and vectors"):
         if length:
-            kind = ListKind("similar", names.similar, schema.poi, schema.poi, "true", eligible)
             lists = [model.similar_places(length)[["poi", "similar", "score"]]] if model else []
-            replace_lists(runner, kind, lists, model.id if model else "")
+            replace_lists(runner, similar_places(schema), lists, model.id if model else "")
         if has_vectors and model:
             write_vectors(runner, schema, *model.place_vectors(), dry_run=False)
         elif has_vectors:

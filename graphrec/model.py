@@ -5,22 +5,26 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from graphrec.data.ids import Id, Ids, id_text
 from graphrec.data.snapshot import Snapshot
+from graphrec.db.mapping.schema import MAPPING_FILE, Schema
 from graphrec.errors import InputError
-from graphrec.inputs import Input, read_position, read_time
 from graphrec.kernels.arrays import Bools, Floats
-from graphrec.pipeline import asking, places
+from graphrec.pipeline import places
+from graphrec.pipeline.allowed import allowed_items, listed
 from graphrec.pipeline.audience import AudienceFinder
-from graphrec.pipeline.candidates import Pool
+from graphrec.pipeline.context import HereAndNow
 from graphrec.pipeline.evidence import Evidence
-from graphrec.pipeline.filters import Names, listed, passing
+from graphrec.pipeline.history import HistorySource, LiveHistories, StoredHistories, with_history
 from graphrec.pipeline.lists import Lister
+from graphrec.pipeline.locality import Locality
+from graphrec.pipeline.request import ListRequest
 from graphrec.runtime.limits import checked_k
+from graphrec.runtime.signatures import taking
 from graphrec.signals.network import Network
-from graphrec.signals.query import Query
 from graphrec.store import kept
 from graphrec.store.trained import Trained
 
@@ -35,12 +39,11 @@ class Model:
 
     def __init__(self, trained: Trained, graph: "PathReader | None" = None) -> None:
         self.trained, self._graph = trained, graph
-        snapshot = trained.snapshot
-        self._network = Network(snapshot, self.report["settings"]["seed"])
-        self._everyone = Query.everyone(snapshot)
+        self._network = Network(trained.snapshot, self.report["settings"]["seed"])
+        self._stored = StoredHistories(trained.snapshot)
         self._evidence = Evidence(self._network, trained.privacy)
-        eligible = snapshot.places.eligible
-        self._pool = Pool(eligible & ~trained.privacy.home, eligible)
+        self._locality = Locality(self._network)
+        self._public = trained.snapshot.places.eligible & ~trained.privacy.sensitive
 
     @property
     def report(self) -> dict[str, Any]:
@@ -73,6 +76,16 @@ class Model:
         """The graph that histories are read from, while it is open."""
         return self._graph if self._graph and not self._graph.runner.closed else None
 
+    @property
+    def histories(self) -> HistorySource:
+        """The open graph, or else the model's own copy of it."""
+        return LiveHistories(graph, self._stored) if (graph := self.graph) else self._stored
+
+    def refresh(self) -> None:
+        """Read who has opted out and what has closed, so that it is known during an outage."""
+        self.histories.active(np.arange(len(self.users)))
+        self.histories.listable(np.arange(len(self.snapshot.pois)))
+
     def using(self, graph: "PathReader | None") -> "Model":
         """The same model over another connection, or over none."""
         other = copy(self)
@@ -82,56 +95,26 @@ class Model:
     def save(self, path: str | Path) -> None:
         self.trained.save(path)
 
-    def recommend(
-        self,
-        user: Names | None = None,
-        k: int = 10,
-        *,
-        all: bool = False,
-        history: "Input | None" = None,
-        at: object = None,
-        near: str | tuple[float, float] | None = None,
-        within: float | None = None,
-        category: Names | None = None,
-        exclude: Names = (),
-        only: Any = None,
-        revisits: bool = False,
-        reasons: bool = False,
-        explain: bool = False,
-    ) -> pd.DataFrame:
+    @taking(ListRequest)
+    def recommend(self, request: ListRequest) -> pd.DataFrame:
         """`user, rank, poi, score, name, category, source`: the `k` best new places of each user.
 
         user: one id or many. `all=True` means every user who has not opted out.
         history: `poi, time` rows of a visitor, or with `user`, that user's check-ins since
-            training. The database is then not asked.
+            training.
         at, near: when and where. They change the ranking, and the history ends before `at`.
         within, category, exclude, only: filters, in km from `near`, by category and those
             below it, by POIs to leave out, and by the POIs (or a file of them) to choose from.
         revisits: also list places where the user has been.
+        raw: the ranker's own order, with sensitive places included.
         reasons: add the `reason` to show the user. `explain` adds `shares` and `instances` too.
         """
-        graph = self.graph if history is None else None
-        servable = graph.servable if graph else None
-        lister = Lister(
-            self.trained.engine, self._evidence, servable, checked_k(k), reasons, explain
-        )
-        users, moment = self._asked(user, all, history), self._moment(at, near)
-        pool = self._pool if revisits else Pool(self._pool.new)
-        if (
-            mask := passing(self._network, moment.position, within, category, exclude, only)
-        ) is not None:
-            pool = pool.narrowed(mask)
-        pages = []
-        for some in _pages(users, k):
-            query = asking.query(self._everyone, some, graph)
-            query = moment.apply(query if history is None else asking.with_history(query, history))
-            pages.append(lister.table(query, pool, some))
+        pages = list(self._pages(request))
         return pages[0] if len(pages) == 1 else pd.concat(pages, ignore_index=True)
 
     def recommend_all(self, k: int = 10, **options: Any) -> Iterator[pd.DataFrame]:
         """`recommend(all=True)` a page at a time, so that memory stays bounded."""
-        for users in _pages(self._asked(None, True, None), checked_k(k)):
-            yield self.recommend(users, k, **options)
+        return self._pages(ListRequest(k=k, all=True, **options))
 
     def audience(
         self, poi: Id, k: int = 100, *, slot: str | None = None, holdout: float = 0, seed: int = 0
@@ -142,9 +125,18 @@ class Model:
         holdout: the part of the list to mark as `control`, at random by `seed`.
         """
         finder = AudienceFinder(
-            self.trained.engine, self._evidence, self._everyone, self._pool.new, self.graph
+            self.trained.engine,
+            self._evidence,
+            self._stored.everyone,
+            self.snapshot.places.eligible & ~self.trained.privacy.home,
+            self.histories,
+            self._locality,
         )
         return finder.find(id_text(poi), checked_k(k), slot, holdout, seed)
+
+    def privacy_notes(self) -> list[str]:
+        """Sentences on the places that are set aside as homes, sensitive or everyday."""
+        return self.trained.privacy.notes()
 
     def weights(self) -> pd.DataFrame:
         """`ranker, signal, path, kept, importance`: what the lasso kept, and what each is worth."""
@@ -158,18 +150,43 @@ class Model:
 
     def similar_places(self, k: int = 10) -> pd.DataFrame:
         """`poi, rank, similar, score`: each place's PathSim peers along `P-U-P`."""
-        return places.similar(self._network, self._pool.new, checked_k(k))
+        return places.similar(self._network, self._shown(), checked_k(k))
 
     def place_vectors(self) -> tuple[list[str], Floats]:
         """The ids of the places that have visitors, and their SVD++ factors."""
-        return places.vectors(self._network, self._pool.new)
+        return places.vectors(self._network, self._shown())
 
-    def _asked(self, user: Names | None, everyone: bool, history: "Input | None") -> list[str]:
-        if everyone:
+    def _shown(self) -> Bools:
+        shown = self._public.copy()
+        shown[shown] = self.histories.listable(np.flatnonzero(shown))
+        return shown
+
+    def _pages(self, request: ListRequest) -> Iterator[pd.DataFrame]:
+        k, source = checked_k(request.k), self.histories
+        lister = Lister(
+            self.trained.engine, self._evidence, source, k, request.reasons, request.explain
+        )
+        users, context = self._asked(request), HereAndNow.of(request, self._network)
+        pool = allowed_items(self._network, self.trained.privacy, request, context.position)
+        is_placed = request.within is not None or request.only is not None
+        stays_local = not is_placed and (request.near is not None or not request.raw)
+        size = _ROWS_PER_PAGE // k
+        for start in range(0, max(len(users), 1), size):
+            some = users[start : start + size]
+            query = source.query(some)
+            if request.history is not None:
+                query = with_history(query, request.history)
+            query = context.apply(query)
+            areas = self._locality.groups(query) if stays_local else [(np.arange(len(some)), None)]
+            groups = [(rows, pool if it is None else pool.narrowed(it)) for rows, it in areas]
+            yield lister.table(query, groups, some)
+
+    def _asked(self, request: ListRequest) -> list[str]:
+        user, history = request.user, request.history
+        if request.all:
             if user is not None or history is not None:
                 raise InputError("Ask either for all users or for some, not for both.")
-            known = self.users.values[~self.opted_out]
-            return list(known[self.graph.reachable(list(known))] if self.graph else known)
+            return list(self.users.values[self.histories.active(np.arange(len(self.users)))])
         if user is None and history is None:
             raise InputError("Name a user, give a history, or ask for all users.")
         users = [""] if user is None else list(dict.fromkeys(listed(user)))
@@ -177,32 +194,24 @@ class Model:
             raise InputError("A history belongs to one user. Name one, or none for a visitor.")
         return users
 
-    def _moment(self, at: object, near: str | tuple[float, float] | None) -> asking.Moment:
-        if at is not None and not self.report["data"]["timed_visits"]:
-            raise InputError("The model's visits have no times, so `at` means nothing. Omit it.")
-        if near is not None and not self.report["data"]["located_places"]:
-            raise InputError("The model's places have no coordinates. Load some, or omit `near`.")
-        time = None if at is None else read_time(at)
-        position = None if near is None else read_position(near)
-        return asking.Moment(time, position, self._network.usual_zone if time else "")
 
-
-def _pages(users: list[str], k: int) -> list[list[str]]:
-    size = _ROWS_PER_PAGE // k
-    return [users[start : start + size] for start in range(0, max(len(users), 1), size)]
-
-
-def load_model(source: str | Path | None = None, graph: "PathReader | None" = None) -> Model:
+def load_model(
+    source: str | Path | None = None,
+    graph: "PathReader | None" = None,
+    *,
+    mapping: Schema | str | Path | None = None,
+) -> Model:
     """The model trained last in a home folder, or the one in a file.
 
-    With the graph that it was trained on, it serves live histories.
+    With the graph that it was trained on, it serves live histories. It obeys today's mapping:
+    the graph's, or else `mapping`, or else graphrec.toml if there is one.
     """
-    source = source or (graph.home if graph else None)
-    is_file = source is not None and (Path(source).is_file() or Path(source).suffix == kept.SUFFIX)
-    trained = Trained.load(source if source and is_file else kept.current(source))
+    trained = kept.load(source, graph)
     if graph and graph.database_id() != trained.snapshot.database:
         graph.progress.note(
             "The model was trained on another database, so it uses its own histories."
         )
-        return Model(trained)
+        graph = None
+    if current := (graph.schema if graph else mapping or (MAPPING_FILE.exists() and MAPPING_FILE)):
+        trained = trained.under(current if isinstance(current, Schema) else Schema.read(current))
     return Model(trained, graph)

@@ -1,5 +1,7 @@
 """Options that several commands share. A command gives the default: `k: KOption = 10`."""
 
+import inspect
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,10 +10,13 @@ import typer
 
 import graphrec
 from graphrec.cli.output import Format, TerminalProgress
+from graphrec.pipeline.request import list_options
 from graphrec.runtime.limits import MAX_K
 
 if TYPE_CHECKING:
     from graphrec.graph import Graph
+
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
@@ -49,3 +54,22 @@ def open_graph(env_file: Path | None = None, mapping: Path | None = None) -> "Gr
     from graphrec.graph import connect
 
     return connect(env_file=env_file, mapping=mapping, progress=TerminalProgress())
+
+
+def with_list_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each option of a `ListRequest`, in place of its `**options`."""
+    signature = inspect.signature(command)
+    *own, _ = signature.parameters.values()
+    flags = []
+    for option in list_options():
+        name, kind = f"--{option.name.replace('_', '-')}", option.flag or option.wire
+        flag = typer.Option(name, metavar=option.metavar, help=option.help)
+        annotation = Annotated[kind if kind is bool else kind | None, flag]  # type: ignore[valid-type]
+        flags.append(
+            inspect.Parameter(option.name, _KEYWORD, default=option.default, annotation=annotation)
+        )
+    first = [it for it in own if it.kind != _KEYWORD]
+    parameters = [*first, *flags, *own[len(first) :]]
+    vars(command)["__signature__"] = signature.replace(parameters=parameters)
+    command.__annotations__ = {it.name: it.annotation for it in parameters}
+    return command

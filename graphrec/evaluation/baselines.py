@@ -73,7 +73,7 @@ def strongest_product(left: csr_array, right: csr_array, limit: int) -> csr_arra
         rows = np.arange(start, min(start + _ROWS_PER_BLOCK, front.height))
         skip_none = np.full(len(rows), -1)
         return spread(
-            front.take(rows), hop, limit, skip_none, 1, no_loops, any_column, scratch(width)
+            front.take(rows), hop, limit, skip_none, 1, no_loops, any_column, 1, scratch(width)
         )
 
     return Rows.stacked(side_by_side(multiply, range(0, front.height, _ROWS_PER_BLOCK))).matrix(

@@ -1,14 +1,14 @@
 """`evaluate`: train without some visits, and see how well the lists foretell them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from graphrec.data.privacy import Privacy
 from graphrec.db.mapping.eligibility import with_eligibility
+from graphrec.db.mapping.schema import Schema
 from graphrec.errors import InputError, ModelError
 from graphrec.evaluation import baselines, metrics
 from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS, Evaluation
@@ -18,9 +18,8 @@ from graphrec.inputs import Input, read_tables
 from graphrec.kernels.arrays import Bools, Ints
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.progress import SILENT, Progress
-from graphrec.training import tuning
 from graphrec.training.settings import TrainSettings
-from graphrec.training.train import fit, given_settings
+from graphrec.training.train import fit, given_settings, settings_in_force
 
 if TYPE_CHECKING:
     from graphrec.db.read.path_reader import PathReader
@@ -47,11 +46,9 @@ def evaluate(
     """
     if split is not None and test is not None:
         raise InputError("Give either a split or a test file, not both.")
-    k, given = checked_k(k), tuning.saved(graph.home, graph.progress)
-    given |= given_settings(graph, settings)
-    checked = TrainSettings.of(given)
-    models = [model] if isinstance(model, str) else model or [checked.model]
-    given.pop("model", None)
+    k, checked = checked_k(k), TrainSettings.of(given_settings(graph, settings))
+    names = [model] if isinstance(model, str) else model or [checked.model]
+    models = {name: settings_in_force(graph, settings | {"model": name}) for name in names}
 
     checkins = None if test is None else read_tables(test).checkins
     snapshot = graph.snapshot()
@@ -62,21 +59,22 @@ def evaluate(
     )
     # A rule on the number of visitors must not count held-out ones.
     parts = replace(parts, train=with_eligibility(parts.train, graph.schema.eligible))
-    privacy = Privacy.of(snapshot, graph.schema.privacy)
-    return evaluate_split(parts, models, k, privacy=privacy, progress=graph.progress, **given)
+    return evaluate_split(
+        parts, models, k, mapping=graph.schema, progress=graph.progress, seed=checked.seed
+    )
 
 
 def evaluate_split(
     split: Split,
-    models: Sequence[str] = ("path-fm",),
+    models: Sequence[str] | Mapping[str, Mapping[str, Any]] = ("path-fm",),
     k: int = 10,
     *,
-    privacy: Privacy | None = None,
+    mapping: Schema | None = None,
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Evaluation:
-    """The same for a split of a snapshot, with no database."""
-    seed, privacy = TrainSettings.of(settings).seed, privacy or Privacy.of(split.train)
+    """The same for a split of a snapshot, with no database. A model may have its own settings."""
+    seed = TrainSettings.of(settings).seed
     tasks: dict[str, NewPlaces | NextVisits] = {
         NEW_PLACES: NewPlaces.of(split, MOST_USERS, seed),
         NEXT_VISITS: NextVisits.of(split, MOST_NEXT_VISITS, seed),
@@ -90,8 +88,9 @@ def evaluate_split(
     lists: dict[str, dict[str, Ints]] = {name: {} for name in tasks}
     reports = {}
     for name in dict.fromkeys(models):
-        model = fit(split.train, privacy=privacy, progress=progress, model=name, **settings)
-        reports[name] = model.report
+        own = models[name] if isinstance(models, Mapping) else {"model": name}
+        model = fit(split.train, mapping=mapping, progress=progress, **(settings | dict(own)))
+        reports[name], privacy = model.report, model.trained.privacy
         with progress.task(f"Testing {name}", sum(len(t.users) for t in tasks.values())) as advance:
             for question, task in tasks.items():
                 lists[question][name] = task.by_model(model, k, advance)
@@ -100,9 +99,9 @@ def evaluate_split(
             "RP3beta": tuned_rp3beta(split, privacy.home, k, seed)(split.counts),
             "popularity": baselines.popularity(split.counts),
         }
-        own = {"most visited": baselines.most_visited(split.counts)}
+        habitual = {"most visited": baselines.most_visited(split.counts)}
         for question, task in tasks.items():
-            for name, score in (own | simple if question == NEXT_VISITS else simple).items():
+            for name, score in (habitual | simple if question == NEXT_VISITS else simple).items():
                 lists[question][name] = task.by_baseline(score, privacy.home, k)
     rows = [
         {"task": question} | row

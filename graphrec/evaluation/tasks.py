@@ -41,7 +41,7 @@ class NewPlaces:
         return cls(split, users[sample], truth[sample])
 
     def by_model(self, model: Model, k: int, advance: Advance) -> Ints:
-        ranked = model.recommend(self.split.train.users.values[self.users].tolist(), k)
+        ranked = model.recommend(self.split.train.users.values[self.users].tolist(), k, raw=True)
         advance(len(self.users))
         return self.split.lists(ranked, k, self.users)
 
@@ -95,7 +95,7 @@ class NextVisits:
             )
             user = train.users.values[test.user[row]]
             at = self._time(row)
-            ranked = model.recommend(user, k, history=history, at=at, revisits=revisits)
+            ranked = model.recommend(user, k, history=history, at=at, revisits=revisits, raw=True)
             lists[case, : len(ranked)] = train.pois.rows(ranked["poi"].tolist())
             advance(1)
         return lists

@@ -24,7 +24,7 @@ def like_minded(view: AsOfView) -> sparse.csr_array:
     own, back = Rows.of(matrix), strongest(Rows.of(matrix.T), _HUB_USERS)
     loops, rows = own.lengths.astype(np.float32), np.arange(len(seen), dtype=np.int32)
     anyone = np.ones(len(seen), dtype=bool)
-    peers = spread(own, back, _PEERS, rows, 1, loops, anyone, np.zeros_like(loops))
+    peers = spread(own, back, _PEERS, rows, 1, loops, anyone, 1, np.zeros_like(loops))
     cells = (seen[peers.owners], seen[peers.columns])
     return sparse.csr_array((peers.values, cells), shape=view.index.log.friends.shape)
 

@@ -18,13 +18,15 @@ def spread(
     lift: int,
     loops: Floats,
     allowed: Bools,
+    least: int,
     totals: Floats,
 ) -> Rows:
     """Multiply `front` by `hop`, and keep each row's `limit` largest cells.
 
     Row r skips the `lift` columns of node `own[r]`. If `loops` holds each column's count of
     instances back to itself, the cells become PathSim. Unless it is empty, `allowed` marks the
-    columns that may be kept. `totals` is scratch, one per column.
+    columns that may be kept. A column is kept only if `least` nodes lead to it. `totals` is
+    scratch, one per column.
     """
     height = len(front.starts) - 1
     starts = np.zeros(height + 1, dtype=np.int64)
@@ -34,15 +36,18 @@ def spread(
         first, last = front.starts[row], front.starts[row + 1]
         nodes, weights = front.columns[first:last], front.values[first:last]
         reached, found = _add_rows(nodes, weights, hop, own[row] * lift, lift, allowed, totals)
+        if least > 1:
+            supported = _support(nodes, hop, reached, totals) >= least
+            reached, found = reached[supported], found[supported]
         if len(loops):
             own_loops = np.sum(weights * weights)
             for cell in range(len(reached)):
                 found[cell] *= 2 / (own_loops + loops[np.uint32(reached[cell])])
         keys = strength_keys(reached, found)
-        least, size = least_kept(keys, limit), starts[row]
+        weakest, size = least_kept(keys, limit), starts[row]
         for cell in range(len(keys)):
             columns[np.uint64(size)], values[np.uint64(size)] = reached[cell], found[cell]
-            size += keys[cell] >= least
+            size += keys[cell] >= weakest
         starts[row + 1] = size
     return Rows(starts, columns[: starts[height]], values[: starts[height]])
 
@@ -74,6 +79,19 @@ def _add_rows(
         kept += (len(allowed) == 0 or allowed[target]) & (totals[target] > 0)
         totals[target] = 0
     return reached[:kept], found[:kept]
+
+
+@kernel
+def _support(nodes: Ints, hop: Rows, columns: Ints, totals: Floats) -> Floats:
+    """How many of the nodes lead to each of the columns."""
+    for node in nodes:
+        for cell in range(hop.starts[node], hop.starts[node + 1]):
+            totals[hop.columns[cell]] += 1
+    support = totals[columns]
+    for node in nodes:
+        for cell in range(hop.starts[node], hop.starts[node + 1]):
+            totals[hop.columns[cell]] = 0
+    return support
 
 
 @kernel

@@ -1,6 +1,6 @@
 """SVD++ (Koren, 2008): r̂ = μ + bᵤ + bⱼ + qⱼ·(pᵤ + Σᵢ yᵢ / √|Nᵤ|), over the cells Nᵤ of u's row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse import csr_array
 
 from graphrec.errors import ModelError
-from graphrec.kernels.arrays import Floats, Ints, kernel
+from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 from graphrec.models.fold_in import gram_of, implicit_sums, ridge_users
 from graphrec.models.svdpp_epoch import Cells, Parameters, run_epoch
 
@@ -52,6 +52,12 @@ class SVDpp:
     def predict(self, users: Floats, user: Ints, poi: Ints) -> Floats:
         """r̂ for each pair of a row of `users` and a POI."""
         return _predict(users, self._pois, user, poi)
+
+    def only(self, kept: Bools) -> "SVDpp":
+        """The same model, with nothing that tells the other POIs apart."""
+        bias = np.where(kept, self.bias, self.bias[~kept].mean() if not kept.all() else 0)
+        q, y = self.q * kept[:, None], self.y * kept[:, None]
+        return replace(self, bias=bias.astype(np.float32), q=q, y=y)
 
     @cached_property
     def _pois(self) -> Floats:

@@ -7,7 +7,6 @@ and the rate makes users comparable.
 
 import hashlib
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,21 +14,19 @@ import pandas as pd
 from graphrec.data.clock import DAY
 from graphrec.data.ids import UNKNOWN
 from graphrec.data.snapshot import NO_TIME
-from graphrec.errors import InputError, ModelError, NotFoundError
+from graphrec.errors import InputError, MappingError, ModelError, NotFoundError
 from graphrec.kernels.arrays import Bools, Floats, Ints
-from graphrec.pipeline import asking
 from graphrec.pipeline.candidates import Pool
 from graphrec.pipeline.engine import Engine
 from graphrec.pipeline.evidence import Evidence
+from graphrec.pipeline.history import HistorySource, require_consent
+from graphrec.pipeline.locality import Locality
 from graphrec.pipeline.reasons import reasons
 from graphrec.runtime.parallel import side_by_side
 from graphrec.signals.network import inverse_power
 from graphrec.signals.query import Query
 from graphrec.signals.traits import smoothed, tally
 from graphrec.training.cases import first_visits
-
-if TYPE_CHECKING:
-    from graphrec.db.read.reader import GraphReader
 
 _FEWEST_SCORED = 1000
 _SCORED_PER_PLACE = 5
@@ -43,7 +40,8 @@ class AudienceFinder:
     evidence: Evidence
     everyone: Query
     allowed: Bools
-    graph: "GraphReader | None"
+    source: HistorySource
+    locality: Locality
 
     def find(self, venue: str, k: int, slot: str | None, holdout: float, seed: int) -> pd.DataFrame:
         if self.engine.latent:
@@ -52,12 +50,12 @@ class AudienceFinder:
         poi, slot_code = self._venue(venue), self._slot(slot)
         if not 0 <= holdout < 1:
             raise InputError(f"The holdout is {holdout}. Give a part from 0 to below 1, like 0.1.")
+        require_consent(self.source)
         ids = world.users.values[self._likely(poi, max(_FEWEST_SCORED, _SCORED_PER_PLACE * k))]
-        if self.graph:
-            ids = ids[self.graph.reachable(list(ids))]
-        query = asking.query(self.everyone, list(ids), self.graph)
+        query = self.source.query(ids.tolist())
         strangers = query.seen.sums(query.seen.columns == poi) == 0
-        users = np.flatnonzero(strangers & (query.trail().lengths > 0))
+        within_reach = self.locality.within_reach(query, poi)
+        users = np.flatnonzero(strangers & within_reach & (query.trail().lengths > 0))
         query, ids = query.take(users), ids[users]
 
         pool = Pool(self.allowed, required=np.array([poi], dtype=np.int32))
@@ -81,12 +79,17 @@ class AudienceFinder:
         poi = self.everyone.world.pois.row(venue)
         if poi == UNKNOWN:
             raise NotFoundError(f"The model has no place {venue!r}. Check the id, or train again.")
+        if self.evidence.privacy.unrecognised:
+            raise MappingError(
+                "Most places have categories that graphrec does not recognise, so it cannot tell "
+                "whether this one is sensitive. Add a [privacy] table to graphrec.toml."
+            )
         if self.evidence.privacy.sensitive[poi]:
             raise InputError(
-                f"{venue!r} is in a sensitive category, so it gets no audience. The categories "
-                "are under [privacy] in graphrec.toml."
+                f"{venue!r} is a home or in a sensitive category, so it gets no audience. "
+                "The categories are under [privacy] in graphrec.toml."
             )
-        if not self.allowed[poi] or (self.graph and not self.graph.servable([venue])[0]):
+        if not (self.allowed[poi] and self.source.listable(np.array([poi]))[0]):
             raise NotFoundError(f"{venue!r} has left the graph, or is not eligible.")
         return poi
 
@@ -122,7 +125,7 @@ class AudienceFinder:
         days = np.maximum(now - np.where(timed, visits.instant, now), 0) / DAY
         per_month = 0.5 ** (days / _HALF_LIFE_DAYS) * 30 * np.log(2) / _HALF_LIFE_DAYS
         weights = np.where(timed, per_month, not timed.any()) * first_visits(query)
-        rates = query.seen.sums(weights) + 0.05
+        rates = query.interactions.sums(weights) + 0.05
         if slot is None:
             return rates
         habits = tally(

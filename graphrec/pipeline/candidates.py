@@ -64,7 +64,7 @@ def shortlist(
         cast(Voter, signals[recipe.name]).propose(query, limit, pool.new) for recipe in voters
     ]
     votes = np.array([recipe.vote for recipe in voters], dtype=np.float32)
-    own = query.trail("recent")
+    own = query.revisitable
     own = own.where(
         np.zeros(len(own.columns), bool) if pool.again is None else pool.again[own.columns]
     )

@@ -138,8 +138,13 @@ class Engine:
 
 def _recounted(latent: Latent, network: Network) -> Latent:
     matrices = tuple(
-        replace(it, walk=it.walk and Walk.count(network, it.path, it.walk.counts))
+        replace(
+            it,
+            walk=it.walk and Walk.count(network, it.path, it.walk.counts),
+            crowded=network.crowded,
+        )
         for it in latent.matrices
     )
-    blank = replace(latent, matrices=matrices, known=latent.known[:0])
+    models = tuple(model.only(network.crowded) for model in latent.models)
+    blank = replace(latent, matrices=matrices, models=models, known=latent.known[:0])
     return blank.remembering(Query.everyone(network.snapshot))

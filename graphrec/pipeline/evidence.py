@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from graphrec.data.categories import short_name
 from graphrec.data.merging import merge_rows
-from graphrec.data.privacy import Privacy
+from graphrec.data.privacy import CROWD, Privacy
 from graphrec.data.relations import CATEGORY, VISIT
 from graphrec.data.snapshot import NO_TIME
 from graphrec.kernels import pairs
@@ -23,8 +23,6 @@ from graphrec.signals.query import Query
 from graphrec.signals.traits import acquaintances, tally
 from graphrec.signals.walk import FAN_OUT
 
-CROWD = 3
-"""A sentence speaks of other people only when there are at least this many."""
 _OFTEN = 3
 _NEARBY_KM = 1.5
 _HERE_KM = 3.0
@@ -38,6 +36,7 @@ class Evidence:
 
     def __init__(self, network: Network, privacy: Privacy) -> None:
         self.network, self.privacy = network, privacy
+        self.citable = ~privacy.sensitive & (not privacy.unrecognised)
 
     @cached_property
     def categories(self) -> Texts:
@@ -108,6 +107,7 @@ class Evidence:
             if not best[at]:
                 return None
             how = "where you often are" if visits[at] >= _OFTEN else "where you have been"
+            how = how if visits[at] else "which you saved"
             return f"{_distance(1 / best[at] - 0.1)} from {self._name(place[at])}, {how}"
 
         return sentence
@@ -118,16 +118,14 @@ class Evidence:
             np.searchsorted(self._steps, pair_keys(last, lists.columns + np.array([[0], [1]]))),
             axis=0,
         )[0]
-        known = (people >= CROWD) & ~self.privacy.sensitive[last]
+        known = (people >= CROWD) & self.citable[last]
         return lambda at: f"People come here after {self._name(last[at])}" if known[at] else None
 
     def here(self, query: Query, lists: Rows) -> Sentences:
         points, owners = self.network.points, lists.owners
         km = np.linalg.norm(points[lists.columns] - position_of(query, points)[owners], axis=1)
         given, last = ~np.isnan(query.context.position[owners, 0]), query.last_poi[owners]
-        known = (km <= _HERE_KM) & (
-            given | (~self.privacy.sensitive[last] & (last != lists.columns))
-        )
+        known = (km <= _HERE_KM) & (given | (self.citable[last] & (last != lists.columns)))
 
         def sentence(at: int) -> str | None:
             if not known[at]:
@@ -173,7 +171,7 @@ class Evidence:
 
     def _citable(self, query: Query, weights: Floats) -> Rows:
         trail = query.trail().holding(weights)
-        return trail.where(~self.privacy.sensitive[trail.columns])
+        return trail.where(self.citable[trail.columns])
 
     def _name(self, poi: int) -> str:
         name: str = self.network.snapshot.places.name[poi]
@@ -207,8 +205,11 @@ class Evidence:
 
     @cached_property
     def _by_hour(self) -> Floats:
+        """How many people come to each POI in each of the `day_hours`."""
         visits = self.network.snapshot.visits
-        return tally(visits.poi, day_hours(visits.clock), (len(self.network.snapshot.pois), 48))
+        hours = day_hours(visits.clock)
+        rows, _ = merge_rows([visits.poi, hours, visits.user], visits.weight)
+        return tally(visits.poi[rows], hours[rows], (len(self.network.snapshot.pois), 48))
 
     @cached_property
     def _lately(self) -> Ints:
@@ -217,7 +218,7 @@ class Evidence:
 
 
 def _visits_to(query: Query, users: Ints, pois: Ints) -> Floats:
-    visits = query.visits
+    visits = query.visited.visits
     keys = pair_keys(visits.user, visits.poi)
     order = np.argsort(keys)
     asked = pair_keys(users, pois)

@@ -36,13 +36,16 @@ class PathMatrix:
     """None for the user's own visits."""
     cells: int
     """The most POIs in a row."""
+    crowded: Bools | None = None
+    """The POIs that a row may hold. None only in a released model, until it is counted again."""
 
     def rows(self, query: Query) -> csr_array:
         """Values are the square root of a cell over its row's largest, so at most 1."""
+        assert self.crowded is not None
         width = len(query.world.pois)
         if self.walk is None:
-            return query.trail().matrix(width)
-        rows = self.walk.propose(query, self.cells, np.ones(width, dtype=bool))
+            return query.trail().where(self.crowded[query.trail().columns]).matrix(width)
+        rows = self.walk.propose(query, self.cells, self.crowded)
         filled = rows.lengths > 0
         largest = np.maximum.reduceat(rows.values, rows.starts[:-1][filled])
         values = np.sqrt(rows.values / np.repeat(largest, rows.lengths[filled]))
@@ -135,13 +138,12 @@ class Latent:
         for start in range(0, len(query), height):
             scores = users[start : start + height] @ self.poi_vectors.T
             been = seen.take(np.arange(start, start + len(scores)))
-            own = been.where(again[been.columns])
+            own = query.revisitable.take(np.arange(start, start + len(scores)))
+            own = own.where(again[own.columns])
             own_scores = scores[own.owners, own.columns]
             scores[:, closed] = -np.inf
             scores[own.owners, own.columns] = own_scores
-            best[start : start + height] = best_columns(
-                scores, been.where(~again[been.columns]), size
-            )
+            best[start : start + height] = best_columns(scores, been.where(~been.within(own)), size)
         # BLAS rounds a score by its place in the block, so the finalists are scored once more.
         owners, ranks = np.nonzero(best != UNKNOWN)
         found = Rows.grouped(owners, best[owners, ranks], ranks.astype(np.float32), len(query))

@@ -1,6 +1,5 @@
 """Ranked lists for some users, as a table."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from graphrec.data.privacy import CROWD
 from graphrec.data.snapshot import Snapshot
 from graphrec.kernels.arrays import Bools, Ints, Texts
 from graphrec.pipeline.candidates import Pool
 from graphrec.pipeline.engine import Engine, Ranked
 from graphrec.pipeline.evidence import Evidence
+from graphrec.pipeline.history import HistorySource
 from graphrec.pipeline.instances import instances
 from graphrec.pipeline.reasons import reasons
 from graphrec.runtime.parallel import across, side_by_side
@@ -28,27 +29,24 @@ Columns = dict[str, Any]
 class Lister:
     engine: Engine
     evidence: Evidence
-    servable: Callable[[list[str]], Bools] | None
-    """Asks the graph which POIs may still be listed."""
+    source: HistorySource
     k: int
     reasons: bool
     explain: bool
 
-    def table(self, query: Query, pool: Pool, users: list[str]) -> pd.DataFrame:
+    def table(
+        self, query: Query, groups: list[tuple[Ints, Pool]], users: list[str]
+    ) -> pd.DataFrame:
         """`user, rank, poi, score, name, category, source`, and what was asked for beside."""
-        ids, blocks = np.array(users, dtype=object), self.engine.blocks(query, pool, self.k)
-        shares = self.reasons or self.explain
-        if len(blocks) <= 1:
+        ids, shares = np.array(users, dtype=object), self.reasons or self.explain
+        if len(users) <= 1:
+            [(rows, pool)] = groups
             ranked = self.engine.rank(query, pool, self.k, shares)
-            found = self._columns(query, ranked, np.arange(len(query)), pool, ids)
+            found = self._columns(query, ranked, rows, pool, ids)
         else:
-            queries = [query.take(block) for block in blocks]
-            jobs = [(it.visits, it.friends, it.own, it.context) for it in queries]
-            lists = across(_rank, [self.engine, query.world, (pool, self.k, shares)], jobs)
-            parts = side_by_side(
-                lambda part: self._columns(*part, pool, ids),
-                zip(queries, lists, blocks, strict=True),
-            )
+            parts = []
+            for rows, pool in groups:
+                parts += self._parts(query, rows, pool, ids)
             order = np.argsort(np.concatenate([part["user"] for part in parts]), kind="stable")
             found = {key: np.concatenate([it[key] for it in parts])[order] for key in parts[0]}
         poi_ids, names, categories = self.evidence.labels
@@ -63,11 +61,27 @@ class Lister:
         columns = found | {name: _TEXT.__from_arrow__(column) for name, column in texts.items()}
         return pd.DataFrame(columns, copy=False)
 
+    def _parts(self, query: Query, rows: Ints, pool: Pool, ids: Texts) -> list[Columns]:
+        whole = query if len(rows) == len(query) else query.take(rows)
+        blocks, shares = self.engine.blocks(whole, pool, self.k), self.reasons or self.explain
+        if len(blocks) == 1:
+            ranked = self.engine.rank(whole, pool, self.k, shares)
+            return [self._columns(whole, ranked, rows, pool, ids)]
+        queries = [whole.take(block) for block in blocks]
+        jobs = [(it.visits, it.friends, it.own, it.context, it.profiles) for it in queries]
+        lists = across(_rank, [self.engine, query.world, (pool, self.k, shares)], jobs)
+        return side_by_side(
+            lambda part: self._columns(*part, pool, ids),
+            zip(queries, lists, (rows[block] for block in blocks), strict=True),
+        )
+
     def _columns(
         self, query: Query, ranked: Ranked, positions: Ints, pool: Pool, ids: Texts
     ) -> Columns:
         """Here users, POIs and sources are still numbers."""
         ranked = self._without_gone(query, ranked, pool)
+        if query.profiles and query.profiles.excluded.any():
+            ranked = ranked.where(~query.profiles.excluded[ranked.lists.owners])
         lists, owners = ranked.lists, ranked.lists.owners
         columns = {
             "user": positions[owners],
@@ -76,12 +90,14 @@ class Lister:
             "score": lists.values.astype(np.float64),
             "name": lists.columns,
             "category": lists.columns,
-            "source": np.where(query.trail().lengths > 0, 2, query.friends.lengths > 0)[owners],
+            "source": np.where(query.trail().lengths > 0, 2, query.friends.lengths >= CROWD)[
+                owners
+            ],
         }
         if self.reasons or self.explain:
             columns["reason"] = _objects(reasons(self.evidence, query, ranked))
         if self.explain:
-            found = instances(self.evidence.network, query, ranked, ids[positions].tolist())
+            found = instances(self.evidence, self.source, query, ranked, ids[positions].tolist())
             columns |= {"shares": _objects(_shares(ranked)), "instances": _objects(found)}
         return columns
 
@@ -98,10 +114,8 @@ class Lister:
         return self.engine.rank(query, pool, self.k, shares)
 
     def _present(self, pois: Ints) -> Bools:
-        if self.servable is None:
-            return np.ones(len(pois), dtype=bool)
         distinct, which = np.unique(pois, return_inverse=True)
-        return self.servable(list(self.evidence.network.snapshot.pois.values[distinct]))[which]
+        return self.source.listable(distinct)[which]
 
 
 def _rank(engine: Engine, world: Snapshot, request: tuple[Pool, int, bool], job: Any) -> Ranked:

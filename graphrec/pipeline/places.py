@@ -1,8 +1,11 @@
 """What a model can tell a platform about places alone: their peers and their vectors."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from graphrec.data.privacy import CROWD
 from graphrec.kernels.arrays import Bools, Floats
 from graphrec.kernels.rows import Rows, strongest
 from graphrec.runtime.parallel import side_by_side
@@ -14,10 +17,13 @@ _CELLS_PER_BLOCK = 100_000
 
 
 def similar(network: Network, allowed: Bools, k: int) -> pd.DataFrame:
-    """PathSim along `P-U-P`, with each visitor counted once and hubs cut as in ranking."""
+    """PathSim along `P-U-P`, with each visitor counted once and hubs cut as in ranking.
+
+    Two places are linked only if `CROWD` people go to both.
+    """
     visitors = strongest(Rows.of(network.hop_back(VISITS, 0)), FAN_OUT)
     matrix = visitors.matrix(len(network.snapshot.users))
-    hop = Hop.of(matrix.T, 1, visitors.sums(visitors.values**2))
+    hop = replace(Hop.of(matrix.T, 1, visitors.sums(visitors.values**2)), least=CROWD)
     pois = np.flatnonzero(allowed).astype(np.int32)
     blocks = np.array_split(pois, len(pois) * k // _CELLS_PER_BLOCK + 1)
     peers = Rows.stacked(
@@ -36,5 +42,5 @@ def similar(network: Network, allowed: Bools, k: int) -> pd.DataFrame:
 
 def vectors(network: Network, allowed: Bools) -> tuple[list[str], Floats]:
     factors = Factors.count(network, VISITS).model.q
-    known = allowed & factors.any(axis=1)
+    known = allowed & network.crowded & factors.any(axis=1)
     return list(network.snapshot.pois.values[known]), factors[known]

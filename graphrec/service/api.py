@@ -2,14 +2,16 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 from fastapi import APIRouter, Depends, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from graphrec.data.relations import POI
+from graphrec.data.relations import POI, USER
 from graphrec.data.snapshot import Snapshot
 from graphrec.model import Model
 from graphrec.paths.parse import parse
+from graphrec.pipeline.history import require_consent
 from graphrec.service import replies, requests
 from graphrec.service.backend import Backend
 from graphrec.service.failures import SwitchedOffError
@@ -58,6 +60,11 @@ async def similar(asked: Annotated[requests.Peers, Query()], backend: Served) ->
         homes = snapshot.pois.values[is_home]
         if graph:
             return records(graph.similar(asked.id, asked.path, asked.k, exclude=homes))
+        if path.steps[0].source == USER:
+            require_consent(model.histories)
+        if path.steps[0].source == POI:
+            closed = ~model.histories.listable(np.arange(len(is_home)))
+            homes = snapshot.pois.values[is_home | closed]
         return records(peers(snapshot, path, asked.id, asked.k, exclude=homes))
 
     return as_json(await backend.read(ask, slow=True))

@@ -63,5 +63,6 @@ async def _watching(app: FastAPI) -> AsyncIterator[None]:
     async with anyio.create_task_group() as watchers:
         watchers.start_soon(app.state.backend.watch_models)
         watchers.start_soon(app.state.backend.watch_database)
+        watchers.start_soon(app.state.backend.watch_state)
         yield
         watchers.cancel_scope.cancel()

@@ -11,6 +11,7 @@ import anyio
 import numpy as np
 from anyio import CapacityLimiter, to_thread
 
+from graphrec.db.client.marks import check_finished
 from graphrec.db.mapping.schema import Schema
 from graphrec.errors import DatabaseError, GraphrecError, ModelError, UnavailableError
 from graphrec.graph import Graph
@@ -20,6 +21,7 @@ from graphrec.store import kept
 
 PAUSE_SECONDS = 0.5
 QUICK_THREADS, SLOW_THREADS = 8, 2
+REFRESH_SECONDS = 30.0
 _WARM_USERS = 8
 
 Result = TypeVar("Result")
@@ -43,11 +45,13 @@ class Backend:
         self.warm = False
         self.stale = False
         """Whether a newer model was found unusable."""
+        self.refused = False
+        """Whether Neo4j answers, but the graph cannot be read whole, as during a load."""
         self._quick, self._slow = CapacityLimiter(QUICK_THREADS), CapacityLimiter(SLOW_THREADS)
 
     @property
     def degraded(self) -> bool:
-        return not _fits(self.model, self.database.graph)
+        return self.refused or not _fits(self.model, self.database.graph)
 
     async def read(self, ask: Callable[[Model], Result], slow: bool = False) -> Answer[Result]:
         """Slow questions have threads of their own, so that lists never queue behind them."""
@@ -61,6 +65,18 @@ class Backend:
         await self.database.watch(
             lambda graph: _fits(self.model, graph) and _warmed(self.model.using(graph))
         )
+
+    async def watch_state(self) -> None:
+        """Keep learning who has opted out and what has closed, so that an outage undoes neither."""
+        thread, due = CapacityLimiter(1), 0.0
+        while True:
+            await anyio.sleep(PAUSE_SECONDS)
+            if _fits(self.model, self.database.graph):
+                with suppress(UnavailableError):
+                    self.refused = not await self.database.run(_is_readable, thread)
+                if anyio.current_time() >= due:
+                    await self._read(self.model, Model.refresh, thread)
+                    due = anyio.current_time() + REFRESH_SECONDS
 
     async def watch_models(self) -> None:
         """Follow the served file. A request keeps the model that it began with."""
@@ -86,7 +102,7 @@ class Backend:
             return
         self.model, self.warm, self.stale = model, True, False
         log.info("Model %s is ready.", model.id)
-        if self.database.graph and self.degraded:
+        if self.database.graph and not _fits(model, self.database.graph):
             log.warning("It was trained on another database, so it uses its own histories.")
 
     async def _read(
@@ -106,15 +122,26 @@ def _fits(model: Model, graph: Graph | None) -> bool:
     return graph is not None and graph.database_id() == model.database
 
 
-def _served_file(home: Path) -> tuple[Path, int, int]:
+def _is_readable(graph: Graph) -> bool:
+    try:
+        check_finished(graph.runner)
+    except UnavailableError:
+        raise
+    except DatabaseError:
+        return False
+    return True
+
+
+def _served_file(home: Path) -> tuple[Path, int, int, int]:
     """The path alone is not enough, since `forget` rewrites a model under its own name."""
     path = kept.current(home)
     status = path.stat()
-    return path, status.st_ino, status.st_mtime_ns
+    return path, status.st_ino, status.st_mtime_ns, kept.erasures_stamp(home)
 
 
 def _warmed(model: Model) -> Model:
     """Ask each kind of question, so that no client waits for a compiler or a first-use table."""
+    model.refresh()
     snapshot, data = model.snapshot, model.report["data"]
     rows = np.unique(snapshot.visits.user[:: len(snapshot.visits) // _WARM_USERS + 1])
     users = [*snapshot.users.values[rows], ""]  # and a stranger

@@ -17,6 +17,7 @@ from graphrec.demo.mark import is_synthetic
 from graphrec.inputs import read_time
 from graphrec.kernels.arrays import Ints
 from graphrec.model import Model
+from graphrec.pipeline.history import require_consent
 from graphrec.service import requests
 from graphrec.service.api import Served
 from graphrec.service.replies import as_json, records
@@ -67,8 +68,10 @@ async def users(backend: Served, text: Annotated[str, Query(max_length=1000)] = 
     """The first few ids that hold the text. People who opted out are not offered."""
 
     def ask(model: Model) -> list[str]:
+        require_consent(model.histories)
         ids, wanted = model.users.values[~model.opted_out], text.casefold()
-        return list(islice((id for id in ids if wanted in id.casefold()), MATCHES))
+        rows = model.users.rows(islice((id for id in ids if wanted in id.casefold()), MATCHES))
+        return list(model.users.values[rows[model.histories.active(rows)]])
 
     return as_json(await backend.read(ask))
 
@@ -100,12 +103,7 @@ async def places(view: Annotated[_View, Query()], backend: Served) -> Response:
 
 def _visited(model: Model, user: str, end: int) -> list[dict[str, Any]]:
     """A user's places, the latest first, with their visits and the local time of the last."""
-    snapshot = model.snapshot
-    if graph := model.graph:
-        own = graph.histories([user], snapshot).visits
-    else:
-        row = snapshot.users.row(user)
-        own = snapshot.visits.take(slice(*np.searchsorted(snapshot.visits.user, [row, row + 1])))
+    own = model.histories.query([user]).visited.visits
     own = own.take(np.flatnonzero(_local_times(own) < end)[::-1])
     _, first, counts = np.unique(own.poi, return_index=True, return_counts=True)
     order = np.argsort(first)[:MOST_VISITED]

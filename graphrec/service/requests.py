@@ -1,13 +1,22 @@
 """What clients may send. Nothing here can name a file: lists and rows are all that pass."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from graphrec.inputs.values import MAX_CELL
 from graphrec.paths.parse import MAX_CHARACTERS
+from graphrec.pipeline.request import list_options
 from graphrec.runtime.limits import MAX_K
 
 MAX_BODY = 2**20
@@ -31,34 +40,51 @@ Text = Annotated[str, Field(min_length=1, max_length=MAX_CELL)]
 Id = Annotated[Text, BeforeValidator(_digits, json_schema_input_type=Text | int)]
 Time = Id  # text, or an epoch number
 K = Annotated[int, Field(ge=1, le=MAX_K), BeforeValidator(_not_a_flag)]
-Km = Annotated[float, Field(gt=0), BeforeValidator(_not_a_flag)]
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class _ListOptions(Request):
+_WIRE: dict[Any, Any] = {
+    bool: bool,
+    int: Annotated[int, BeforeValidator(_not_a_flag)],
+    float: Annotated[float, BeforeValidator(_not_a_flag)],
+    str: Id,  # a time may be an epoch number
+    list[str]: list[Id],
+}
+
+
+def _list_fields() -> dict[str, Any]:
+    return {
+        it.name: (
+            _WIRE[it.wire] | None if it.default is None else _WIRE[it.wire],
+            Field(it.default, description=it.help),
+        )
+        for it in list_options()
+    }
+
+
+if TYPE_CHECKING:
+
+    class _Options(Request):
+        category: list[str] | None
+        explain: bool
+
+else:
+    _Options = create_model("_Options", __base__=Request, **_list_fields())
+
+
+class _ListOptions(_Options):
     k: K = 10
-    at: Time | None = Field(None, description="A local or zoned time, or `now`.")
-    near: Text | None = Field(None, description="Where the user is, as `LAT,LON`.")
-    within: Km | None = Field(None, description="Only places this many km from `near`.")
-    category: list[Text] = Field(
-        [], max_length=MAX_CATEGORIES, description="Only these, or those below them."
-    )
-    exclude: list[Id] = Field([], description="Places to leave out.")
-    only: list[Id] | None = Field(None, description="The places to choose from.")
-    revisits: bool = Field(False, description="Also list places where the user has been.")
-    reasons: bool = Field(False, description="Add a sentence to show the user.")
-    explain: bool = Field(
-        False, description="Add shares and path instances too. These name other people."
-    )
 
     def arguments(self) -> dict[str, Any]:
         """The keywords of `Model.recommend`."""
         return dict(self)
 
     def _check_rows(self, users: int) -> None:
+        if len(self.category or ()) > MAX_CATEGORIES:
+            raise ValueError(f"name at most {MAX_CATEGORIES} categories")
         most = MAX_EXPLAINED_ROWS if self.explain else MAX_ROWS
         if users * self.k > most:
             raise ValueError(f"users times k is {users * self.k:,}, and the limit is {most:,}")

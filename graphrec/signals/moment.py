@@ -139,9 +139,10 @@ class Habits:
         return cls()
 
     def features(self, query: Query, candidates: Rows) -> Floats:
+        query = query.visited
         visits = query.visits
         now = query.last_instant + (hours_since_last(query) * HOUR).astype(np.int64)
-        liked = query.seen.holding(visits.weight * visits.liked)
+        liked = query.interactions.holding(visits.weight * visits.liked)
         slots = scratch(len(query.world.pois), np.int32)
         clock = query.context.clock
         return _habits(liked, visits.instant, visits.clock, now, clock, candidates, slots)
@@ -179,6 +180,7 @@ def _habits(
             found[5, row] += weight / (stop - visit)
             found[6, row] = visit == stop - 1
             follows = visit > start and visits.columns[visit - 1] == visits.columns[stop - 1]
+            follows = follows and instants[visit - 1] != NO_TIME
             if follows:
                 pause = 600 + instants[visit] - instants[visit - 1]
                 ratio = pause / (600 + now[user] - instants[stop - 1])

@@ -9,10 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphrec.data.derived import FROM_VISITS, links_of, on_globe
-from graphrec.data.relations import IN_CATEGORY, VISIT
-from graphrec.data.snapshot import NO_TIME, Snapshot, Visits
-from graphrec.kernels.arrays import Floats
+from graphrec.data.derived import FROM_VISITS, has_links, links_of, on_globe
+from graphrec.data.merging import merged_links
+from graphrec.data.privacy import CROWD
+from graphrec.data.privacy_rules import shared_links
+from graphrec.data.relations import IN_CATEGORY, NEXT, VISIT, Relation
+from graphrec.data.snapshot import NO_TIME, Links, Snapshot, Visits
+from graphrec.kernels.arrays import Bools, Floats
 from graphrec.paths.shape import carried
 from graphrec.paths.sparse import hop_matrix, node_sizes
 from graphrec.paths.terms import MetaPath, Step
@@ -56,12 +59,12 @@ class Network:
         return Network(replace(self.snapshot, visits=visits), self.seed, self.lasting)
 
     def hop(self, path: MetaPath, index: int, counts: Counts) -> csr_array:
-        """The matrix of one step of a path."""
+        """The matrix of one step of a path, over the links that may inform other people."""
         step, snapshot = path.steps[index], self.snapshot
         memo = self.current if step.relation.name in FROM_VISITS else self.lasting
 
         def build() -> csr_array:
-            links = memo.get(step.relation.name, lambda: links_of(snapshot, step.relation))
+            links = memo.get(step.relation.name, lambda: self._links(step.relation))
             matrix = hop_matrix(path, index, links, node_sizes(snapshot), snapshot.values)
             matrix.data = damped(matrix.data, counts).astype(np.float32)
             return matrix
@@ -75,13 +78,22 @@ class Network:
         return self.current.get(("back", id(hop)), lambda: hop.T.tocsr())
 
     def visited(self, counts: Counts = "once") -> csr_array:
-        """Users by POIs."""
+        """Users by POIs. The columns of places that are not `crowded` are empty."""
         return self.hop(VISITS, 0, counts)
 
     @property
     def visitors(self) -> Floats:
         """How many users like each POI."""
-        return self.current.get("visitors", lambda: np.asarray(self.visited().sum(axis=0)))
+        return self._visitor_counts[0]
+
+    @property
+    def crowded(self) -> Bools:
+        """Whether each POI has so many visitors that none of them shows through it."""
+        return self._visitor_counts[1]
+
+    @property
+    def has_times(self) -> bool:
+        return self.current.get("timed", lambda: has_links(self.snapshot, NEXT))
 
     @property
     def now(self) -> int:
@@ -115,6 +127,21 @@ class Network:
         """Each POI's place on the globe in km, or NaN."""
         places = self.snapshot.places
         return self.lasting.get("points", lambda: on_globe(places.lat, places.lon))
+
+    @property
+    def _visitor_counts(self) -> tuple[Floats, Bools]:
+        def count() -> tuple[Floats, Bools]:
+            visits, size = self.snapshot.visits, len(self.snapshot.pois)
+            liked = visits.liked
+            pairs = merged_links(visits.user[liked], visits.poi[liked], visits.weight[liked])
+            visitors = np.bincount(pairs.target, damped(pairs.weight, "once"), size)
+            return visitors.astype(np.float32), np.bincount(pairs.target, minlength=size) >= CROWD
+
+        return self.current.get("visitors", count)
+
+    def _links(self, relation: Relation) -> Links:
+        links = links_of(self.snapshot, relation)
+        return shared_links(links, relation, self.crowded, self.snapshot.opted_out)
 
 
 def _nearest(points: Floats) -> tuple[csr_array, Floats]:

@@ -7,11 +7,12 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from graphrec.data.attributes import Attribute
 from graphrec.data.clock import DAY
 from graphrec.data.ids import UNKNOWN
 from graphrec.data.relations import FRIEND
-from graphrec.data.snapshot import NO_TIME, Snapshot, Visits
-from graphrec.kernels.arrays import Floats, Ints, kernel
+from graphrec.data.snapshot import DISMISSED, NO_TIME, SAVED, VISITED, Snapshot, Visits
+from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 from graphrec.kernels.rows import Rows, ranges
 
 Counts = Literal["once", "log", "recent", "last"]
@@ -48,6 +49,20 @@ class Context:
 
 
 @dataclass(frozen=True, eq=False)
+class Profiles:
+    """What a live read tells of each user, beside their visits and friends."""
+
+    blocked: Rows
+    excluded: Bools
+    """Those who fail the mapping's `[user] where`, and get no list."""
+    attributes: dict[str, Attribute]
+
+    def take(self, users: Ints) -> "Profiles":
+        attributes = {name: column[users] for name, column in self.attributes.items()}
+        return Profiles(self.blocked.take(users), self.excluded[users], attributes)
+
+
+@dataclass(frozen=True, eq=False)
 class Query:
     world: Snapshot
     """The graph that the signals were counted on."""
@@ -57,6 +72,8 @@ class Query:
     own: Ints
     """Each user's row in `world`, which paths must skip, or `UNKNOWN`."""
     context: Context
+    profiles: Profiles | None = None
+    """None where they are those that `world` holds at `own`."""
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -64,6 +81,7 @@ class Query:
         """All users, with the histories and friends that the snapshot holds."""
         friends, count = world.links[FRIEND.name], len(world.users)
         rows = Rows.grouped(friends.source, friends.target, friends.weight, count)
+        rows = rows.where(~(world.opted_out[friends.source] | world.opted_out[friends.target]))
         own = np.arange(count, dtype=np.int32)
         return cls(world, world.visits, rows, own, Context.absent(count))
 
@@ -84,12 +102,13 @@ class Query:
 
     @cached_property
     def last_instant(self) -> Ints:
-        return self.of_last(self.visits.instant, NO_TIME)
+        return self.visited.of_last(self.visited.visits.instant, NO_TIME)
 
     @cached_property
     def last_poi(self) -> Ints:
         """Where each user was last, or `UNKNOWN` without a timed visit."""
-        return np.where(self.last_instant == NO_TIME, UNKNOWN, self.of_last(self.visits.poi, 0))
+        last = self.visited.of_last(self.visited.visits.poi, 0)
+        return np.where(self.last_instant == NO_TIME, UNKNOWN, last)
 
     def of_last(self, column: Ints, missing: int) -> Ints:
         """A column of `visits` at each user's last one."""
@@ -110,9 +129,44 @@ class Query:
         return self.once(("trail", counts), weigh)
 
     @property
-    def seen(self) -> Rows:
-        """Every place that each user has been, liked or not, once for each visit."""
+    def visited(self) -> "Query":
+        """The same without saves and dismissals."""
+        if not self.visits.means.any():
+            return self
+        visits = self.visits
+        return self.once(
+            "visited", lambda: replace(self, visits=visits.take(visits.means == VISITED))
+        )
+
+    @property
+    def interactions(self) -> Rows:
+        """The place and the weight of each row of `visits`."""
         return Rows(self.starts, self.visits.poi, self.visits.weight.astype(np.float32))
+
+    @cached_property
+    def seen(self) -> Rows:
+        """The places that are not new to each user: visited, liked or not, or dismissed."""
+        rows, means = self.interactions, self.visits.means
+        return rows.where(means != SAVED) if means.any() else rows
+
+    @cached_property
+    def revisitable(self) -> Rows:
+        """The places of the recent history that each user has been to, and has not dismissed."""
+        own, means = self.trail("recent"), self.visits.means
+        if not means.any():
+            return own
+        dismissed = self.interactions.where(means == DISMISSED)
+        return own.where(own.within(self.visited.trail()) & ~own.within(dismissed))
+
+    @cached_property
+    def blocked(self) -> Rows:
+        """Whom each user has blocked, or is blocked by."""
+        if self.profiles:
+            return self.profiles.blocked
+        links = self.world.blocks
+        firsts, stops = (np.searchsorted(links.source, self.own, it) for it in ("left", "right"))
+        starts, cells = ranges(firsts, stops)
+        return Rows(starts, links.target[cells], np.ones(len(cells), np.float32))
 
     def take(self, users: Ints) -> "Query":
         """The same question for some of the users, each as often as listed."""
@@ -123,14 +177,23 @@ class Query:
         starts, rows = ranges(self.starts[users], stops)
         owners = np.repeat(np.arange(len(users), dtype=np.int32), np.diff(starts))
         visits = replace(self.visits.take(rows), user=owners)
-        own = np.where(users == UNKNOWN, UNKNOWN, self.own[users])
-        return Query(self.world, visits, self.friends.take(users), own.astype(np.int32), context)
+        own = np.full(len(users), UNKNOWN, dtype=np.int32)
+        own[users != UNKNOWN] = self.own[users[users != UNKNOWN]]
+        return Query(
+            self.world,
+            visits,
+            self.friends.take(users),
+            own,
+            context,
+            self.profiles and self.profiles.take(users),
+        )
 
     @cached_property
     def _places(self) -> tuple[Rows, Floats]:
         visits = self.visits
         timed = visits.instant != NO_TIME
-        age = np.where(timed, self.last_instant[visits.user] - visits.instant, 0) / DAY
+        latest = self.of_last(visits.instant, NO_TIME)[visits.user]
+        age = np.where(timed, latest - visits.instant, 0) / DAY
         weight = visits.weight * visits.liked
         return _distinct(self.starts, visits.poi, weight, weight / (1 + age / MEMORY_DAYS) ** 2)
 

@@ -28,12 +28,13 @@ class Traits:
 
 def popularity(network: Network, path: MetaPath) -> Traits:
     """How many come, how often they come back, and whether they go out much."""
-    visited, visitors = network.visited(), network.visitors
+    visited = network.visited()
+    visitors = visited.sum(axis=0)
     returns = network.visited("log").sum(axis=0) - visitors
     places = visited.sum(axis=1)
     outgoing = np.log1p(places)
     return Traits.of(
-        visitors,
+        network.visitors,
         returns,
         (returns + 2 * returns.sum() / max(visitors.sum(), 1)) / (visitors + 2),
         np.exp((outgoing @ visited + outgoing.mean()) / (visitors + 1)),
@@ -72,7 +73,8 @@ def standing(network: Network, path: MetaPath) -> Traits:
     categories, visitors = network.categories, network.visitors
     places, crowd = categories.sum(axis=0), visitors @ categories
     visits = network.visited("log").sum(axis=0) @ categories
-    usual = crowd * inverse_power(places, 1), visits * inverse_power(crowd, 1)
+    returners = network.visited().sum(axis=0) @ categories
+    usual = crowd * inverse_power(places, 1), visits * inverse_power(returners, 1)
     share = inverse_power(categories.sum(axis=1), 1)
     return Traits.of(*(categories @ column * share for column in usual))
 

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphrec.data.derived import FROM_VISITS, links_from_visits
+from graphrec.data.privacy import CROWD
+from graphrec.data.privacy_rules import needs_a_crowd
 from graphrec.data.relations import CATEGORY, FRIEND, USER, VISIT
 from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.kernels.hops import gather, spread
@@ -34,6 +36,8 @@ class Hop:
     """Columns per user if the hop lands on users, else 0."""
     loops: Floats
     """If the hop ends a symmetric part that PathSim measures: each column's count with itself."""
+    least: int = 1
+    """How many nodes must lead to a column before it counts."""
 
     @classmethod
     def of(cls, matrix: csr_array, lift: int = 0, loops: Floats = _NO_LOOPS) -> "Hop":
@@ -41,7 +45,9 @@ class Hop:
 
     def take(self, front: Rows, own: Ints, limit: int = NEIGHBOURS, allowed: Bools = _ALL) -> Rows:
         totals = scratch(self.width)
-        return spread(front, self.links, limit, own, self.lift, self.loops, allowed, totals)
+        return spread(
+            front, self.links, limit, own, self.lift, self.loops, allowed, self.least, totals
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,26 +77,28 @@ class Walk:
         Otherwise, or without `pathsim`, a node with n links passes on n^-damping along each.
         """
         *hops, last = [network.hop(path, index, counts) for index in range(len(path.steps))]
+
+        def stretch(at: int, stop: int, damping: float) -> Hop:
+            hop = _hop(network, hops[at:stop], damping)
+            return replace(hop, lift=user_lift(network, path, stop), least=least_support(path, at))
+
         if pathsim and _leads_to_peers(path):
             turn, last_damping = len(hops) // 2, 0
             half = product(hops[:turn])
             loops = half.multiply(half).sum(axis=1).astype(np.float32)
-            middle = [
-                replace(_hop(network, [hops[at]]), lift=user_lift(network, path, at + 1))
-                for at in range(1, turn)
-            ]
+            middle = [stretch(at, at + 1, 0) for at in range(1, turn)]
             middle.append(replace(_hop(network, hops[:turn], backwards=True), lift=1, loops=loops))
         else:
-            middle = [
-                replace(_hop(network, hops[at:stop], damping), lift=user_lift(network, path, stop))
-                for at, stop in _stretches(path)
-            ]
+            middle = [stretch(at, stop, damping) for at, stop in _stretches(path)]
         first = None if is_live(path) else _hop(network, hops[:1]).links
         back = _hop(network, [last], last_damping, backwards=True).links
-        return cls(path, counts, first, tuple(middle), _hop(network, [last], last_damping), back)
+        final = replace(_hop(network, [last], last_damping), least=least_support(path, len(hops)))
+        return cls(path, counts, first, tuple(middle), final, back)
 
     def features(self, query: Query, candidates: Rows) -> Floats:
         arrived = gather(self.front(query), self.back, candidates, scratch(self.last.links.height))
+        if self.last.least > 1:
+            arrived[:, arrived[3] < self.last.least] = 0
         arrived[1] = np.sqrt(arrived[1])
         return arrived
 
@@ -155,6 +163,13 @@ def _leads_to_peers(path: MetaPath) -> bool:
     """Whether all but the last hop go out from a user and back the same way."""
     head = MetaPath(path.steps[:-1])
     return len(head.steps) % 2 == 0 and not carried(path, len(head.steps)) and is_symmetric(head)
+
+
+def least_support(path: MetaPath, index: int) -> int:
+    """How many nodes must lead on to the same node in a step of a path, after the first."""
+    arrival, step = path.steps[index - 1 : index + 1]
+    leaves_people = step.source == USER and step.target != USER
+    return CROWD if leaves_people and needs_a_crowd(arrival.relation, step.relation) else 1
 
 
 def user_lift(network: Network, path: MetaPath, position: int) -> int:

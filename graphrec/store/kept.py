@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -124,12 +123,7 @@ def without_erased(trained: "Trained", erasures: Erasures) -> "Trained":
         return trained
     trained_at = datetime.fromisoformat(trained.report["trained_at"]).timestamp()
     snapshot = erasures.applied(trained.snapshot, now=trained_at)
-    if snapshot is trained.snapshot:
-        return trained
-    from graphrec.signals.network import Network
-
-    engine = trained.engine.recount(Network(snapshot, trained.report["settings"]["seed"]))
-    return replace(trained, snapshot=snapshot, engine=engine)
+    return trained if snapshot is trained.snapshot else trained.recounted(snapshot)
 
 
 def erasures_stamp(home: Home) -> int:

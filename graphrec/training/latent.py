@@ -24,6 +24,7 @@ from graphrec.signals.network import Network
 from graphrec.signals.query import Query
 from graphrec.signals.walk import Walk
 from graphrec.training.cuts import at_random
+from graphrec.training.settings import TrainSettings
 
 PATHS = {
     "own visits": "U-P",
@@ -35,6 +36,7 @@ PATHS = {
     "friends of friends": "U-U-U-P",
 }
 _MOST_CUTS = 5
+_PAIRS_PER_CASE = 4
 _VISITED = 5.0
 """A visit's target. At 1 the best V would be so small that it would take long to learn."""
 
@@ -52,6 +54,18 @@ class LatentSettings(BaseModel):
     """Unvisited pairs drawn for each visited one."""
     examples: int = Field(default=80_000, ge=1)
     """About how many visited pairs the FM learns from."""
+
+    @classmethod
+    def of(cls, given: TrainSettings) -> "LatentSettings":
+        fm = cls().fm
+        fm = fm.model_copy(
+            update={
+                "rank": given.rank,
+                "lambda_w": fm.lambda_w * given.penalty,
+                "lambda_v": fm.lambda_v * given.penalty,
+            }
+        )
+        return cls(fm=fm, examples=_PAIRS_PER_CASE * given.cases)
 
 
 DEFAULTS = LatentSettings()
@@ -104,9 +118,10 @@ def _factor(
     name, path = named
     everyone = network.current.get("everyone", lambda: Query.everyone(network.snapshot))
     walk = Walk.count(network, path, "log") if len(path.steps) > 1 else None
-    matrix = PathMatrix(name, path, walk, settings.cells)
+    matrix = PathMatrix(name, path, walk, settings.cells, network.crowded)
     rows = vstack([matrix.rows(everyone.take(users)) for users in blocks(everyone)])
-    return matrix, fit_svdpp(rows, settings.svdpp.model_copy(update={"seed": network.seed}))
+    model = fit_svdpp(rows, settings.svdpp.model_copy(update={"seed": network.seed}))
+    return matrix, model.only(network.crowded)
 
 
 def training_pairs(

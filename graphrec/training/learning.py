@@ -16,7 +16,7 @@ from graphrec.signals.network import Network
 from graphrec.signals.query import Query
 from graphrec.signals.recipes import Recipe, count_signals
 from graphrec.training import cases, cuts
-from graphrec.training.latent import fit_latent
+from graphrec.training.latent import LatentSettings, fit_latent
 from graphrec.training.lessons import K, Lessons, recall
 from graphrec.training.selection import FITS, choose, is_enough
 from graphrec.training.settings import TrainSettings
@@ -45,9 +45,10 @@ def fit_path_fm(
     folds = _cuts(network, settings)
     if settings.context and folds[0].is_in_time:
         recipes |= {"next_new": contextual, "next_any": contextual}
-    lessons = {
-        name: Lessons(own, settings.candidates, settings.cases) for name, own in recipes.items()
-    }
+    snapshot = network.snapshot
+    size = min(settings.candidates, len(snapshot.pois))
+    most_cases = min(settings.cases, sum(int(fold.held.sum()) for fold in folds))
+    lessons = {name: Lessons(own, size, most_cases) for name, own in recipes.items()}
     _gather(lessons, network, folds, pool, settings.cases // len(folds), progress)
 
     engine = Engine.untrained([*general, *contextual], network, settings.candidates)
@@ -78,7 +79,8 @@ def fit_latent_fm(
         Engine.untrained(built_in, network, settings.candidates),
         [it.path for it in own],
     )
-    latent = fit_latent(network.snapshot, paths, settings.seed, progress=progress)
+    own_settings = LatentSettings.of(settings)
+    latent = fit_latent(network.snapshot, paths, settings.seed, own_settings, progress)
     engine, whole = (
         replace(untrained.recount(network), latent=latent),
         Query.everyone(network.snapshot),
@@ -90,7 +92,7 @@ def fit_latent_fm(
         return engine, {}
     with progress.task("Validating"):
         query, new = asked.query(np.arange(len(asked))), Pool(pool.new)
-        rival = fit_latent(earlier.snapshot, paths, settings.seed)
+        rival = fit_latent(earlier.snapshot, paths, settings.seed, own_settings)
         lists = replace(untrained, latent=rival).rank(query, new, K).lists
         popular = shortlist(query, (), {}, Favourites.of(earlier.visitors), new, K)
         sample = whole.take(asked.users[:300])

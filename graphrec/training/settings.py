@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from graphrec.errors import InputError
 
@@ -22,13 +22,28 @@ class TrainSettings(BaseModel):
     cases: int = Field(default=20_000, ge=100, le=1_000_000)
     """The most held-out cases that each ranker learns from."""
     rank: int = Field(default=8, ge=0, le=64)
-    """The length of the FM's interaction vectors."""
+    """The length of the FM's interaction vectors. For `latent-fm` the default is 64."""
     penalty: float = Field(default=1.0, gt=0, le=100)
     """Scales every penalty along the lasso's path."""
     tolerance: float = Field(default=0.005, ge=0, le=1)
     """How much validation loss, as a part of it, may be given up for fewer paths."""
     context: bool = True
     """Fit the here-and-now rankers, where the data has times."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _for_latent_fm(cls, values: Any) -> Any:
+        """It has one ranker, with far more features, and no lasso's path to choose along."""
+        if values.get("model") != "latent-fm":
+            return values
+        if values.get("tolerance") is not None:
+            raise InputError("latent-fm has no use for `tolerance`. Omit it, or train path-fm.")
+        return {"rank": 64, **values, "context": False}
+
+    def in_use(self) -> dict[str, Any]:
+        """As JSON, without what the model has no use for."""
+        unused = {"tolerance"} if self.model == "latent-fm" else set()
+        return self.model_dump(mode="json", exclude=unused)
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "TrainSettings":

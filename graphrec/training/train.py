@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphrec.data.privacy import Privacy
 from graphrec.data.relations import FRIEND, IN_CATEGORY
 from graphrec.data.snapshot import NO_TIME, Snapshot
+from graphrec.db.mapping.schema import Schema
 from graphrec.errors import ModelError
 from graphrec.model import Model
 from graphrec.paths.enumerate import list_paths
@@ -22,7 +22,7 @@ from graphrec.signals import catalogue
 from graphrec.signals.network import Network
 from graphrec.signals.recipes import Recipe
 from graphrec.store import kept
-from graphrec.store.trained import Trained
+from graphrec.store.trained import Trained, privacy_under, stored_mapping
 from graphrec.training import tuning
 from graphrec.training.learning import fit_latent_fm, fit_path_fm
 from graphrec.training.settings import TrainSettings
@@ -51,32 +51,45 @@ def train(
     """
     given = given_settings(graph, settings | {"model": model})
     snapshot = graph.snapshot()
-    privacy = Privacy.of(snapshot, graph.schema.privacy)
 
     def attempt(tuned: dict[str, Any], progress: Progress) -> Model:
-        return fit(snapshot, privacy=privacy, progress=progress, **(tuned | given))
+        return fit(snapshot, mapping=graph.schema, progress=progress, **(tuned | given))
 
     if tune is not None:
         tuning.search(attempt, given, tune, graph.home, graph.progress)
-    trained = attempt(tuning.saved(graph.home, graph.progress), graph.progress).trained
+    trained = attempt(settings_in_force(graph, given), graph.progress).trained
     with graph.progress.task("Saving the model"):
+        graph.erasures.current()  # fetches those made from other homes while this one trained
         kept.promote(trained, graph.home, force=force)
     return Model(trained, graph)
 
 
+def settings_in_force(graph: "PathReader", settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`given_settings`, over the tuned ones."""
+    given = given_settings(graph, settings)
+    return (tuning.saved(graph.home, graph.progress) if is_path_fm(given) else {}) | given
+
+
 def given_settings(graph: "PathReader", settings: Mapping[str, Any]) -> dict[str, Any]:
     """The mapping's `[train]` table under these settings, checked, with paths in short form."""
-    given = graph.schema.train | {key: it for key, it in settings.items() if it is not None}
+    own, table = {key: it for key, it in settings.items() if it is not None}, graph.schema.train
+    if not is_path_fm(table | own) and is_path_fm(table):  # the table was written for path-fm
+        table = {key: it for key, it in table.items() if key not in ("rank", "tolerance")}
+    given = table | own
     if isinstance(given.get("paths"), str):
         given["paths"] = [given["paths"]]
     paths = TrainSettings.of(given).paths
     return given | {"paths": [spell(graph.parse_path(text)) for text in paths]}
 
 
+def is_path_fm(settings: Mapping[str, Any]) -> bool:
+    return bool(settings.get("model", "path-fm") == "path-fm")
+
+
 def fit(
     snapshot: Snapshot,
     *,
-    privacy: Privacy | None = None,
+    mapping: Schema | None = None,
     progress: Progress = SILENT,
     **values: Any,
 ) -> Model:
@@ -84,7 +97,10 @@ def fit(
     started, settings = time.monotonic(), TrainSettings.of(values)
     if not snapshot.visits.liked.any():
         raise ModelError("The graph has no visits to learn from. Load some check-ins first.")
-    privacy, network = privacy or Privacy.of(snapshot), Network(snapshot, settings.seed)
+    stored = None if mapping is None else stored_mapping(mapping)
+    privacy, network = privacy_under(stored, snapshot), Network(snapshot, settings.seed)
+    for note in privacy.notes():
+        progress.note(note)
     pool = Pool(snapshot.places.eligible & ~privacy.home, snapshot.places.eligible)
     general, absent = catalogue.recipes(catalogue.NEW_PLACES, snapshot)
     contextual, _ = catalogue.recipes(catalogue.HERE_AND_NOW, snapshot)
@@ -106,7 +122,8 @@ def fit(
         "trained_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.monotonic() - started, 2),
         "database": snapshot.database,
-        "settings": settings.model_dump(mode="json"),
+        "mapping": stored,
+        "settings": settings.in_use(),
         "data": _census(snapshot),
         "validation": _served_figures(rankers.get("new_places")),
         "absent": absent,

@@ -91,6 +91,9 @@ class FixedLists:
         ]
         return pd.DataFrame(found, columns=["user", "poi", "score", "reason"])
 
+    def privacy_notes(self):
+        return []
+
     def similar_places(self, k):
         pairs = [(a, b, 0.5) for a in self.vectors for b in [b for b in self.vectors if b != a][:k]]
         return pd.DataFrame(pairs, columns=["poi", "similar", "score"])

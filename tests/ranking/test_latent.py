@@ -36,7 +36,10 @@ def world():
         "categories": [(f"kind {row % 5}",) for row in range(POIS)],
     }
     checkins = {"user": users[user], "poi": pois[poi], "time": time}
-    return build_snapshot(checkins, places, {"user": users[TRIBES:], "friend": users[:-TRIBES]})
+    first = np.repeat(np.arange(USERS), 5)
+    second = (first + TRIBES * np.tile(np.arange(1, 6), USERS)) % USERS
+    friends = {"user": users[first], "friend": users[second]}
+    return build_snapshot(checkins, places, friends)
 
 
 @pytest.fixture(scope="module")

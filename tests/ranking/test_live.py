@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import graphrec
 from graphrec.cli.app import build_app
+from graphrec.errors import UnavailableError
 from graphrec.model import Model
 from tests.ranking.cities import QUICK, lists, visits
 
@@ -69,6 +70,31 @@ def test_what_is_deleted_or_opted_out_is_no_longer_served(graph, live):
     assert set(live.recommend(fans[0])["source"]) == {"popular"}
 
 
+def test_no_route_undoes_an_opt_out_or_a_closure(graph, live, city):
+    rows = city.checkins[city.checkins["user"] == USER][["poi", "time"]]
+    best = live.recommend(history=rows)["poi"][0]
+    named = live.recommend(USER, explain=True)["instances"].explode().dropna()
+    peer = next(node for it in named for node in it["nodes"][1:] if node.startswith("user-"))
+    graph.runner.write("MATCH (p:POI {id: $id}) DETACH DELETE p", id=best)
+    graph.runner.write("MATCH (u:User {id: $id}) SET u.opted_out = true", id=peer)
+    assert best not in set(live.recommend(history=rows)["poi"])
+    assert peer not in str(live.recommend(USER, explain=True)["instances"].tolist())
+    live.refresh()
+    for model in (live, live.using(None)):
+        own, strangers = (model.recommend(user, reasons=True) for user in (peer, "stranger"))
+        same(own.drop(columns="user"), strangers.drop(columns="user"))
+        everyone = model.recommend(all=True)
+        assert peer not in set(everyone["user"]) and best not in set(everyone["poi"])
+
+
+def test_without_the_graph_no_answer_lists_people(graph):
+    graph.load(visits("ann a", "bo a b", "cy a b", "di a b"))
+    model = graphrec.train(graph)
+    assert model.audience("b")["user"].tolist() == ["ann"]
+    with pytest.raises(UnavailableError, match="opted out"):
+        model.using(None).audience("b")
+
+
 def test_a_model_outlives_its_connection(server, runner):
     with graphrec.connect(server) as graph:
         graph.load(visits("ann a", "bo a b"))
@@ -97,14 +123,14 @@ def test_tuning_keeps_its_choice_for_later_runs(graph, live, home):
 
 
 def test_the_commands_from_load_to_rollback(server_env, runner, tmp_path):
-    visits("007 a", "bo a b", "cy a b c", "di c").to_csv(
+    visits("007 a", "bo a b", "cy a b c", "di b c").to_csv(
         file := tmp_path / "visits.csv", index=False
     )
     assert "Run: graphrec train" in run("recommend", "007", code=1).stderr
     run("load", "--checkins", file)
     first = run("train", "--json")
     assert "simple path" in first.stderr
-    assert json.loads(first.stdout)["data"]["visits"] == 7
+    assert json.loads(first.stdout)["data"]["visits"] == 8
     run("train", "--model", "latent-fm", "--seed", 3)
     assert json.loads(first.stdout)["id"] in run("rollback").stderr
 
@@ -112,7 +138,8 @@ def test_the_commands_from_load_to_rollback(server_env, runner, tmp_path):
     assert lists(table)["007"] == ["b", "c"]
     explained = json.loads(run("recommend", "007", "--explain", "--format", "json").stdout)
     assert explained[0]["instances"][0]["nodes"] == ["007", "a", "bo", "b"]
-    assert "U-P-U-P: 007 / a / bo / b" in run("recommend", "007", "--explain", "--offline").stdout
+    assert "U-P-U-P: 007 / a / bo / b" in run("recommend", "007", "--explain").stdout
+    assert " bo " not in run("recommend", "007", "--explain", "--offline").stdout
     assert run("audience", "b", "--format", "csv").stdout.startswith(
         "user,rank,score,reason,group\n"
     )
@@ -126,7 +153,7 @@ def test_the_commands_from_load_to_rollback(server_env, runner, tmp_path):
 
     runner.write("MATCH ()-[r:CHECKED_IN]->(p) WHERE p.id <> 'c' DELETE r")
     refused = run("train", "--json", code=1)
-    assert "visits fell from 7 to 2" in refused.stderr
+    assert "visits fell from 8 to 2" in refused.stderr
     assert json.loads(refused.stdout)["promoted"] is False
 
 

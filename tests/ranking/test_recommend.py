@@ -19,7 +19,11 @@ KINDS = ["path-fm", "latent-fm"]
 def open_to(city, user):
     checkins, pois, _ = city
     been = checkins["poi"][checkins["user"] == user]
-    return pois[~pois["poi"].isin(been) & ~pois["category"].str.contains("Home")]
+    visitors = checkins.groupby("poi")["user"].agg(["nunique", "size"])
+    homelike = visitors.query("nunique <= 2 and size >= 5 * nunique").index
+    return pois[
+        ~pois["poi"].isin([*been, *homelike]) & ~pois["category"].str.contains("Home|Clinic")
+    ]
 
 
 def test_everyone_gets_k_new_places_in_order(any_model, city):
@@ -34,7 +38,7 @@ def test_everyone_gets_k_new_places_in_order(any_model, city):
     assert (named["category"] == named["category_given"]).all()
 
 
-def test_a_long_list_holds_every_new_place_but_homes(any_model, city):
+def test_a_long_list_holds_every_new_place_that_is_not_sensitive(any_model, city):
     listed = any_model.recommend(USER, k=10_000)["poi"]
     assert sorted(listed) == sorted(open_to(city, USER)["poi"])
 
@@ -110,6 +114,8 @@ def test_a_saved_model_gives_the_same_lists(any_model, tmp_path):
         ({"near": (47, 2), "within": float("nan")}, InputError, "above 0"),
         ({"category": "Fod"}, NotFoundError, "Did you mean 'Food'"),
         ({"all": True}, InputError, "not for both"),
+        ({"exclude": "place-0003,place-0005"}, NotFoundError, "each id by itself"),
+        ({"only": ["nowhere"]}, NotFoundError, "knows no place"),
         ({"exclude": [1.5]}, InputError, "not an id"),
     ],
 )
@@ -126,7 +132,7 @@ def test_no_users_give_an_empty_table(any_model):
 
 def test_ties_go_by_id_and_ids_stay_text():
     model = fit(snapshot_of(visits("7 a", "007 a 10 9 z", "8 b")))
-    assert lists(model.recommend([7, "007"])) == {"7": ["10", "9", "z", "b"], "007": ["b"]}
+    assert lists(model.recommend([7, "007"])) == {"7": ["10", "9", "b", "z"], "007": ["b"]}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -152,14 +158,13 @@ def test_an_empty_graph_is_refused(kind):
         fit(snapshot_of(visits()), model=kind)
 
 
-def test_a_user_with_friends_but_no_visits_gets_their_places():
+def test_a_user_with_friends_but_no_visits_gets_the_places_that_three_share():
     crowd = [f"user{number} hub" for number in range(300)]
-    friends = pd.DataFrame({"user": ["new"], "friend": ["ann"]})
-    table = fit(snapshot_of(visits("ann quiet", *crowd), None, friends)).recommend("new")
-    assert table[["poi", "source"]].to_numpy().tolist() == [
-        ["quiet", "friends"],
-        ["hub", "friends"],
-    ]
+    friends = pd.DataFrame({"user": "new", "friend": ["ann", "bo", "cy"]})
+    checkins = visits("ann quiet own", "bo quiet", "cy quiet", *crowd)
+    table = fit(snapshot_of(checkins, None, friends)).recommend("new")
+    assert table["poi"].tolist() == ["quiet", "hub", "own"]
+    assert set(table["source"]) == {"friends"}
 
 
 def test_a_disliked_place_is_not_listed_and_leads_nowhere():
@@ -180,7 +185,21 @@ def test_ineligible_places_and_people_who_opted_out_are_left_out():
 
 
 def test_similar_places_are_pathsim_peers():
-    table = fit(snapshot_of(visits("ann a b", "bo a b c", "cy a"))).similar_places()
+    rows = ["ann a b c", "bo a b c", "cy a b c", "di a b", "ed a"]
+    table = fit(snapshot_of(visits(*rows))).similar_places()
     peers = table[table["poi"] == "a"]
     assert peers["similar"].tolist() == ["b", "c"]
-    assert peers["score"].tolist() == pytest.approx([2 * 2 / (3 + 2), 2 * 1 / (3 + 1)])
+    assert peers["score"].tolist() == pytest.approx([2 * 4 / (5 + 4), 2 * 3 / (5 + 3)])
+
+
+def test_recommend_all_reads_its_filters_once(model, monkeypatch):
+    monkeypatch.setattr("graphrec.model._ROWS_PER_PAGE", 100)
+    best = model.recommend("nobody", 3)["poi"].tolist()
+    pages = list(model.recommend_all(exclude=iter(best), only=iter(model.snapshot.pois.values)))
+    assert len(pages) == 15
+    assert not pd.concat(pages)["poi"].isin(best).any()
+
+
+def test_an_unknown_place_among_known_ones_is_reported(model, caplog):
+    assert len(model.recommend(USER, exclude=["place-0003", "opened-today"])) == 10
+    assert "does not know 1 of the places in `exclude`" in caplog.text

@@ -1,5 +1,6 @@
 """What training learns, and what it must never see."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_a_feature_that_training_hardly_saw_does_not_run_wild():
 
 
 def test_a_tiny_graph_serves_the_simple_path():
-    model = fit(snapshot_of(visits("ann a b", "bo a b c", "cy d")))
+    model = fit(snapshot_of(visits("ann a", "bo a c", "cy a c", "di a c", "ed d")))
     assert model.report["validation"] is None
     assert "friends" in model.report["absent"]
     table = model.recommend("ann", explain=True)
@@ -97,6 +98,34 @@ def test_discovery_finds_a_planted_brand_loyalty():
     assert recall(found) > recall(plain) + 0.15
     assert recall(fit(snapshot, paths=["U-P-Brand-P"], **QUICK)) > recall(plain) + 0.15
     assert found.recommend("0", 1, reasons=True)["reason"][0].startswith("The same brand as")
+
+
+def test_untimed_low_ratings_beside_timed_visits_train(city):
+    low = city.checkins.sample(400, random_state=0).assign(time=pd.NaT, liked=False)
+    checkins = pd.concat([city.checkins.assign(liked=True), low]).astype({"time": "datetime64[s]"})
+    model = fit(snapshot_of(checkins, city.pois), **QUICK)
+    listed = model.recommend(all=True, at="2024-06-01 12:00", revisits=True)
+    assert np.isfinite(listed["score"]).all()
+
+
+def test_a_large_number_of_cases_reserves_only_what_the_data_can_fill():
+    checkins, _ = loyal_customers(users=90, places=60, brands=15)
+    tracemalloc.start()
+    try:
+        fit(snapshot_of(checkins), cases=1_000_000, candidates=1000)
+        assert tracemalloc.get_traced_memory()[1] < 2**29
+    finally:
+        tracemalloc.stop()
+
+
+def test_latent_fm_obeys_its_settings_or_refuses_them(city):
+    snapshot = snapshot_of(city.checkins[city.checkins["user"] < "user-0040"])
+    plain, strict = (fit(snapshot, model="latent-fm", rank=3, penalty=it) for it in (1, 100))
+    assert plain.trained.engine.latent.fm.v.shape[1] == 3
+    assert strict.trained.engine.latent.fm.kept.sum() < plain.trained.engine.latent.fm.kept.sum()
+    assert "tolerance" not in plain.report["settings"]
+    with pytest.raises(InputError, match="no use for `tolerance`"):
+        fit(snapshot, model="latent-fm", tolerance=0.1)
 
 
 def test_bad_settings_are_explained(model):
@@ -149,6 +178,7 @@ def test_signals_are_pathsim_times_the_remaining_hop(head, tail):
     checkins = checkins.drop_duplicates()
     checkins["time"] = np.datetime64("2024-01-01T00") + random.integers(168, size=len(checkins))
     pois = pd.DataFrame({"poi": [*map(str, range(12))], "category": ["a|b", "b", "c"] * 4})
+    checkins = checkins[checkins.groupby("poi")["user"].transform("size") >= 3]
     snapshot = snapshot_of(checkins, pois)
 
     def path(text):
@@ -211,7 +241,7 @@ def test_a_spectrum_in_bytes_keeps_the_cosines_of_the_exact_vectors(city, view, 
     exact = network.neighbours[0] @ exact if view == "blocks" else exact
     stored = spectrum.Spectrum.count(network, VISITS, rank=rank, view=view).vectors
     assert stored.dtype == np.int8
-    visited = network.visitors > 0
+    visited = network.crowded
     assert pdist(stored[visited], "cosine") == pytest.approx(
         pdist(exact[visited], "cosine"), abs=0.03
     )
@@ -224,7 +254,7 @@ def test_walks_share_the_hops_that_they_have_in_common(city):
         Walk.count(network, parse(text, snapshot.relations, snapshot.values))
         for text in ("U-P-U-P", "U-P-C-P-U-P")
     )
-    assert one.last is other.last
+    assert one.last.links is other.last.links
     assert one.back is other.back is one.middle[0].links
 
 

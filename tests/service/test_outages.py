@@ -4,6 +4,7 @@ import psutil
 import pytest
 
 from benchmarks.service_load import FIRST_TIME, load_test
+from graphrec.db.client.marks import marked
 from graphrec.db.local.server import LocalServer
 from graphrec.errors import DatabaseError, NotFoundError
 from graphrec.service import database
@@ -50,16 +51,14 @@ def test_it_starts_without_neo4j_and_finds_it_later(own_home, city, city_server,
             assert client.get("/ready").status_code == 200
             assert readiness(client)["database"] == "down"
             assert recommended(client) == expected
-            for path in (
-                f"/similar?id={USER}",
-                f"/audience?poi={venue}",
-                "/explorer/visits?user=" + USER,
-            ):
+            for path in (f"/similar?id={USER}", f"/audience?poi={venue}", "/explorer/users"):
+                assert client.get(path).status_code == 503
+            for path in (f"/similar?id={venue}&path=P-U-P", "/explorer/visits?user=" + USER):
                 answer = client.get(path)
                 assert rows(answer) and answer.json()["degraded"]
             refused = client.post("/checkins", json=VISIT)
             assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
-            assert "graphrec_degraded_answers_total 4.0" in client.get("/metrics").text
+            assert "graphrec_degraded_answers_total 3.0" in client.get("/metrics").text
             assert LocalServer(own_home).status() is None
 
             city_server.start()
@@ -68,6 +67,18 @@ def test_it_starts_without_neo4j_and_finds_it_later(own_home, city, city_server,
     finally:
         city_server.start()
         city.forget(VISIT["user"])
+
+
+def test_ready_tells_of_a_load_and_no_opt_out_is_undone_meanwhile(city):
+    with running(city.home) as client:
+        peer = rows(client.get("/similar", params={"id": USER}))[0]["id"]
+        city.runner.write("MATCH (u:User {id: $id}) SET u.opted_out = true", id=peer)
+        with marked(city.runner, "a load", owned=True, completes=[]):
+            eventually(lambda: readiness(client)["degraded"])
+            during = client.get("/similar", params={"id": USER})
+        city.runner.write("MATCH (u:User {id: $id}) REMOVE u.opted_out", id=peer)
+        assert during.status_code == 503
+        eventually(lambda: not readiness(client)["degraded"])
 
 
 def test_a_server_that_hangs_holds_up_no_request(city, city_server, monkeypatch):

@@ -91,7 +91,7 @@ def test_a_client_cannot_name_a_file(client, model, tmp_path):
     file = tmp_path / "places.csv"
     file.write_text(f"poi\n{recommended(client)[0]}\n")
     assert len(model.recommend(USER, only=str(file))) == 1
-    assert recommended(client, only=str(file)) == []
+    assert client.get("/recommend", params={"user": USER, "only": str(file)}).status_code == 404
     for name in ("only", "history"):
         assert client.post("/recommend", json={"users": [USER], name: str(file)}).status_code == 422
 

@@ -16,8 +16,9 @@ def publish_forecast(
         schema.publish.forecast,
         schema.user,
         schema.poi if of_visits else schema.item,
-        source_condition=f"NOT {schema.user.opted_out('node')}",
-        target_condition=schema.eligible.by_properties("node") if of_visits else "true",
+        source_condition=schema.reachable("node"),
+        target_condition=schema.servable("node") if of_visits else "true",
+        parameters=schema.parameters(),
     )
     with graph.progress.task("Publishing the forecast"):
         return replace_lists(graph.runner, kind, [pairs], model)

@@ -4,7 +4,7 @@ What graphrec writes carries the property `graphrec`, and it deletes nothing els
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
@@ -31,6 +31,8 @@ class ListKind:
     source_condition: str = "true"
     """Cypher on `node`: who may have a list now, whatever held when the model was trained."""
     target_condition: str = "true"
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    """The values that the two conditions use."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,12 @@ class ListCounts:
     """In all the lists that now stand."""
 
 
-class Directory:
-    """The nodes of one type as they are now, by text id."""
-
-    def __init__(self, runner: Runner, node: Node, condition: str = "true") -> None:
-        scan = scan_nodes(runner, node, {"allowed": condition}, indexed=False)
-        addresses = zip(scan.elements or (), scan.keys, strict=True)
-        self.all: dict[str, Address] = dict(zip(scan.ids, addresses, strict=True))
-        flags = zip(scan.ids, scan.facts["allowed"], strict=True)
-        self.allowed = {name: self.all[name] for name, allowed in flags if allowed}
+def addresses(
+    runner: Runner, node: Node, condition: str, parameters: Mapping[str, object]
+) -> dict[str, Address]:
+    """The nodes of one type that meet a condition now, by text id."""
+    scan = scan_nodes(runner, node, {}, False, condition, parameters)
+    return dict(zip(scan.ids, zip(scan.elements or (), scan.keys, strict=True), strict=True))
 
 
 def replace_lists(
@@ -69,13 +68,13 @@ def replace_lists(
     source and the target, and the others become properties, beside `rank`. Rows whose nodes have
     gone, or fail a condition, are left out.
     """
-    sources = Directory(runner, kind.source, kind.source_condition)
-    targets = Directory(runner, kind.target, kind.target_condition).allowed
+    sources = addresses(runner, kind.source, kind.source_condition, kind.parameters)
+    targets = addresses(runner, kind.target, kind.target_condition, kind.parameters)
     stamp = {"graphrec": kind.name, "model": model, "published_at": datetime.now(UTC)}
     listed: set[str] = set()
     replaced = relationships = 0
     for block in blocks:
-        lists = _lists(block, sources.allowed, targets)
+        lists = _lists(block, sources, targets)
         replaced += _write(runner, kind, lists, block.columns[2:].tolist(), stamp, dry_run)
         relationships += sum(len(rows) for _, _, rows in lists)
         listed.update(element for element, _, _ in lists)

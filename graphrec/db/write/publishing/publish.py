@@ -9,6 +9,7 @@ import pandas as pd
 
 from graphrec.data.ids import Ids
 from graphrec.db.client.marks import read_marks
+from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.reader import GraphReader
 from graphrec.db.write.publishing.lists import ListCounts, ListKind, remove_all, replace_lists
 from graphrec.db.write.publishing.vectors import remove_vectors, write_vectors
@@ -30,6 +31,8 @@ class Publishable(Protocol):
     @property
     def opted_out(self) -> Bools: ...
     def recommend(self, users: list[str], /, *, k: int, reasons: bool) -> pd.DataFrame: ...
+    def privacy_notes(self) -> list[str]: ...
+
     def similar_places(self, k: int, /) -> pd.DataFrame: ...
     def place_vectors(self) -> tuple[Sequence[str], Floats]: ...
 
@@ -68,28 +71,41 @@ def publish(
     read_marks(runner)
     if not force:
         _check_same_data(graph, model)
-    eligible, consents = (
-        schema.eligible.by_properties("node"),
-        f"NOT {schema.user.opted_out('node')}",
-    )
+    for note in model.privacy_notes():
+        graph.progress.note(note)
+    eligible, consents = schema.servable("node"), schema.reachable("node")
     # Asked for first, so that a model that lacks them fails before anything is written.
     neighbours = model.similar_places(k)[["poi", "similar", "score"]] if similar else None
     factors = model.place_vectors() if vectors else None
 
     kind = ListKind(
-        "recommended", schema.publish.recommended, schema.user, schema.poi, consents, eligible
+        "recommended",
+        schema.publish.recommended,
+        schema.user,
+        schema.poi,
+        consents,
+        eligible,
+        schema.parameters(),
     )
     lists = replace_lists(runner, kind, _blocks(graph, model, k), model.id, dry_run=dry_run)
     similar_lists = vector_count = None
     if neighbours is not None:
-        kind = ListKind("similar", schema.publish.similar, schema.poi, schema.poi, "true", eligible)
         with graph.progress.task("Publishing similar places"):
-            similar_lists = replace_lists(runner, kind, [neighbours], model.id, dry_run=dry_run)
+            similar_lists = replace_lists(
+                runner, similar_places(schema), [neighbours], model.id, dry_run=dry_run
+            )
     if factors is not None:
         with graph.progress.task("Publishing vectors"):
             vector_count = write_vectors(runner, schema, *factors, dry_run=dry_run)
     seconds = round(time.monotonic() - started, 2)
     return PublishReport(model.id, k, dry_run, lists, similar_lists, vector_count, seconds)
+
+
+def similar_places(schema: Schema) -> ListKind:
+    shown = schema.servable("node")
+    return ListKind(
+        "similar", schema.publish.similar, schema.poi, schema.poi, shown, shown, schema.parameters()
+    )
 
 
 def unpublish(graph: GraphReader) -> Removed:

@@ -8,7 +8,7 @@ from graphrec.db.client.batches import in_batches
 from graphrec.db.client.cypher import quote, template
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.schema import Schema
-from graphrec.db.write.publishing.lists import Directory
+from graphrec.db.write.publishing.lists import addresses
 from graphrec.kernels.arrays import Floats
 
 INDEX = "graphrec_places"
@@ -19,11 +19,9 @@ def write_vectors(
     runner: Runner, schema: Schema, ids: Sequence[str], vectors: Floats, *, dry_run: bool
 ) -> int:
     """Give these places their vectors and all others none. Returns how many have one."""
-    places = Directory(runner, schema.poi, schema.eligible.by_properties("node"))
+    places = addresses(runner, schema.poi, schema.servable("node"), schema.parameters())
     has_direction = np.linalg.norm(vectors, axis=1) > 0  # a cosine index takes no other
-    row_of = {
-        poi: row for row, poi in enumerate(ids) if has_direction[row] and poi in places.allowed
-    }
+    row_of = {poi: row for row, poi in enumerate(ids) if has_direction[row] and poi in places}
     if dry_run:
         return len(row_of)
 
@@ -31,16 +29,20 @@ def write_vectors(
     wanted = [[schema.poi.label], [schema.publish.vector], vectors.shape[1]]
     if any(list(index) != wanted for index in runner.read(_query("index", blanks), name=INDEX)):
         runner.write(_query("drop_index", blanks))
-    names = sorted(places.all)
+    holders = addresses(runner, schema.poi, f"node.{quote(schema.publish.vector)} IS NOT NULL", {})
+    targets: list[tuple[str, object, int | None]]
+    targets = [(*places[poi], row) for poi, row in sorted(row_of.items())]
+    targets += [
+        (*at, None)
+        for poi, at in sorted(holders.items())
+        if places.get(poi) != at or poi not in row_of
+    ]
 
     def write_batch(part: slice) -> None:
-        rows = [
-            (*places.all[poi], vectors[row_of[poi]].tolist() if poi in row_of else None)
-            for poi in names[part]
-        ]
+        rows = [(*at, None if row is None else vectors[row].tolist()) for *at, row in targets[part]]
         runner.write(_query("set", blanks), rows=rows)
 
-    in_batches(write_batch, len(names), rows=VECTORS_PER_BATCH)
+    in_batches(write_batch, len(targets), rows=VECTORS_PER_BATCH)
     if row_of:
         runner.write(_query("create_index", blanks))
         runner.write(_query("await_index", blanks), name=INDEX)

@@ -1,0 +1,91 @@
+"""Keep a list where its user is, or asks from."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from graphrec.data.ids import UNKNOWN
+from graphrec.data.snapshot import NO_TIME
+from graphrec.kernels import pairs
+from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.signals.network import Network
+from graphrec.signals.query import Query
+
+LEAST_REACH_KM = 60.0
+TRIPS_PER_REACH = 4
+_CELL_KM = 25.0
+"""Users in one cube of this size share their surroundings, so that they can be ranked together."""
+_KEPT_CELLS = 64
+_SAMPLED_TRIPS = 10_000
+
+
+class Locality:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    @cached_property
+    def reach_km(self) -> float:
+        """A city and its surroundings, or more where people travel far, as they do to hotels."""
+        visits, points = self._network.snapshot.visits, self._network.points
+        rows = np.arange(0, len(visits) - 1, len(visits) // _SAMPLED_TRIPS + 1)
+        rows = rows[visits.user[rows] == visits.user[rows + 1]]
+        km = np.linalg.norm(points[visits.poi[rows]] - points[visits.poi[rows + 1]], axis=1)
+        return max(LEAST_REACH_KM, TRIPS_PER_REACH * np.median(km[km > 0]) if any(km > 0) else 0)
+
+    def groups(self, query: Query) -> Iterator[tuple[Ints, Bools | None]]:
+        """Users with the same surroundings, and those places. None stands for all places."""
+        if self._is_one_area and np.isnan(query.context.position).all():
+            yield np.arange(len(query)), None
+            return
+        cells = np.nan_to_num(self.whereabouts(query) // _CELL_KM, nan=np.inf)
+        distinct, which = np.unique(cells, axis=0, return_inverse=True)
+        anywhere = np.zeros(len(query), dtype=bool)
+        for index, cell in enumerate(distinct.tolist()):
+            if np.inf in cell or (places := self._around(tuple(cell))) is None:
+                anywhere |= which == index
+            else:
+                yield np.flatnonzero(which == index), places
+        if anywhere.any() or not len(query):
+            yield np.flatnonzero(anywhere), None
+
+    def whereabouts(self, query: Query) -> Floats:
+        """[users, 3]: the given position, or else at a given time the last visit's.
+
+        Otherwise it is where most of the user's recent life goes on, so that one stray check-in
+        moves no list. Without any of these, it is NaN.
+        """
+        points, context = self._network.points, query.context
+        trail = query.trail("recent")
+        trail = trail.where(~np.isnan(points[trail.columns, 0]))
+        close = (pairs.distances(trail, trail, points) <= self.reach_km).astype(np.float32)
+        main = trail.holding(pairs.summed(close, trail, trail) + trail.values).best(1)
+        found = np.full((len(query), 3), np.nan)
+        found[trail.owners[main]] = points[trail.columns[main]]
+        is_now = (context.instant != NO_TIME) & (query.last_poi != UNKNOWN)
+        for better in (np.where(is_now[:, None], points[query.last_poi], np.nan), context.position):
+            found = np.where(np.isnan(better), found, better)
+        return found
+
+    def within_reach(self, query: Query, poi: int) -> Bools:
+        """For each user, whether the place is not known to be far from them."""
+        if self._is_one_area:
+            return np.ones(len(query), dtype=bool)
+        apart = self.whereabouts(query) - self._network.points[poi]
+        return np.asarray(~(np.linalg.norm(apart, axis=1) > self.reach_km + _CELL_KM))
+
+    @cached_property
+    def _is_one_area(self) -> bool:
+        located = self._network.points[~np.isnan(self._network.points[:, 0])]
+        return not len(located) or bool(np.linalg.norm(np.ptp(located, axis=0)) <= self.reach_km)
+
+    @cached_property
+    def _around(self) -> Callable[[tuple[float, ...]], Bools | None]:
+        return lru_cache(_KEPT_CELLS)(partial(_around, self._network.points, self.reach_km))
+
+
+def _around(points: Floats, reach_km: float, cell: tuple[float, ...]) -> Bools | None:
+    """The places within reach of any point of the cell, and those with no position."""
+    apart = points - (np.array(cell) + 0.5) * _CELL_KM
+    far = np.einsum("ij,ij->i", apart, apart) > (reach_km + _CELL_KM) ** 2
+    return ~far if far.any() else None

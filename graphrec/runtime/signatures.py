@@ -1,0 +1,34 @@
+"""Give a method the keywords of the object that it takes, so that they are declared once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+Fields = ParamSpec("Fields")
+Owner = TypeVar("Owner")
+Value = TypeVar("Value")
+Result = TypeVar("Result")
+
+
+def taking(
+    kind: Callable[Fields, Value],
+) -> Callable[[Callable[[Owner, Value], Result]], Callable[Concatenate[Owner, Fields], Result]]:
+    """Callers pass the fields of `kind`. Type checkers, editors and `help` all show them."""
+
+    def decorate(
+        method: Callable[[Owner, Value], Result],
+    ) -> Callable[Concatenate[Owner, Fields], Result]:
+        @wraps(method)
+        def call(owner: Owner, /, *args: Fields.args, **keywords: Fields.kwargs) -> Result:
+            return method(owner, kind(*args, **keywords))
+
+        own = inspect.signature(method)
+        parameters = [
+            next(iter(own.parameters.values())),
+            *inspect.signature(kind).parameters.values(),
+        ]
+        vars(call)["__signature__"] = own.replace(parameters=parameters)
+        return call
+
+    return decorate
