@@ -10,7 +10,7 @@ from typing import Any
 
 from graphrec.data.categories import SUBCATEGORY_MARK
 from graphrec.inputs.lists import COMMA, nested
-from graphrec.inputs.roles import simplify
+from graphrec.inputs.roles import is_sequence, simplify
 from graphrec.inputs.source import text_of
 
 _COLON = r"(?<![\d:]):+(?!//)|:+(?![\d/:])"  # but not in 24:7, or in an address
@@ -48,13 +48,13 @@ class Separators:
             for text, own in zip(texts, pieces, strict=True)
             if len(own) > 1 and not re.search(marks, text)
         ]
-        if column.endswith("_seq") and not (marked or several):
+        if is_sequence(column) and not (marked or several):
             return r"\s"
         if self.below == "," or marked >= len(several):
             return marks
         seen = Counter(piece for own in pieces for piece in own)
         recurring = sum(any(seen[piece] > 1 for piece in own) for own in several)
-        is_plural = simplify(column).endswith(("s", "list")) or column.endswith("_seq")
+        is_plural = simplify(column).endswith(("s", "list")) or is_sequence(column)
         if 2 * recurring > len(several) or (is_plural and ">" not in "".join(texts)):
             return f"{marks}|{COMMA}"
         # Among paths, a comma may be part of a name, unless another path follows it.

@@ -177,6 +177,6 @@ def _only(matches: list[int], role: str, names: Sequence[str], source: str) -> i
         rivals = " or ".join(f"{names[n]!r} (column {n + 1})" for n in matches[:5])
         rivals += f" or {len(matches) - 5:,} more" * (len(matches) > 5)
         raise InputError(
-            f"{source}: the {role} could be {rivals}. Choose with --column {role}=NAME or NUMBER."
+            f"{source}: the {role} could be {rivals}. Choose with --column {role}=NUMBER."
         )
     return matches[0]

@@ -42,7 +42,7 @@ def delimited_source(open_text: OpenText, name: str, wanted: Wanted) -> Source:
                 block, line = splitter.split(chunk, rest, line)
                 yield block
 
-    return Source(name, header.names, blocks, has_header=header.in_file)
+    return Source(name, header.names, blocks, has_header=header.in_file, is_typed=False)
 
 
 def lines_of(text: IO[str], name: str) -> Iterator[str]:

@@ -54,21 +54,20 @@ def _document(open_text: OpenText, name: str) -> list[Any] | None:
     """The records of a file that is one JSON value. None if it has a record a line."""
     with open_text() as text:
         start = text.readline(MAX_LINE).lstrip("\ufeff")
-        with suppress(ValueError):
-            if isinstance(first := from_json(start.strip()), dict) and "features" not in first:
-                return None
+        if _is_record(start):
+            return None
         content = start + text.read()
     try:
         value = from_json(content.strip())
     except ValueError as error:
-        opening = content.lstrip()[:100_000].splitlines()[:2]
-        if opening[0][0] != "[" and opening[-1].lstrip().startswith("{"):
+        lines = content.lstrip()[:100_000].splitlines()
+        if lines[0].strip() != "{" and lines[0][0] != "[" and any(map(_is_record, lines[1:3])):
             return None
         raise InputError(
             f"{name} is not valid JSON: {error}. Export one array, or one object on each line."
         ) from error
     if isinstance(value, dict):
-        return list(value.get("features") or []) if _is(value, "FeatureCollection") else [value]
+        return list(value["features"]) if _is_collection(value) else [value]
     return list(value)
 
 
@@ -82,12 +81,27 @@ def _lines(open_text: OpenText, name: str) -> Iterator[tuple[int, Any]]:
                     yield number, line
 
 
-def _is(record: Record, kind: str) -> bool:
-    return bool(record.get("type") == kind)
+def _is_record(line: str) -> bool:
+    with suppress(ValueError):
+        return isinstance(value := from_json(line.strip()), dict) and not _is_collection(value)
+    return False
+
+
+def _is_collection(value: Record) -> bool:
+    features = value.get("features")
+    return isinstance(features, list) and (
+        value.get("type") == "FeatureCollection" or any(map(_is_feature, features))
+    )
+
+
+def _is_feature(value: Any) -> bool:
+    if not isinstance(value, dict) or "geometry" not in value:
+        return False
+    return "properties" in value or value.get("type") == "Feature"
 
 
 def _row(record: Record) -> Record:
-    if _is(record, "Feature") and "geometry" in record:
+    if _is_feature(record):
         record = _feature(record)
     return dict(_flat(record)) if dict in map(type, record.values()) else record
 
@@ -107,21 +121,29 @@ def _feature(feature: Record) -> Record:
     if "id" in feature and "id" not in map(simplify, row):
         row = {"id": feature["id"]} | row
     if points := list(_points(feature["geometry"])):
-        lon, lat = ((min(axis) + max(axis)) / 2 for axis in zip(*points, strict=True))
+        lon, lat = map(_middle, zip(*points, strict=True))
         row |= {"geometry.lat": lat, "geometry.lon": lon}
     if kinds := [row[key] for key in _OSM_KINDS if row.get(key) and row[key] != "yes"]:
         row["OSM tags (amenity, shop, ...)"] = ";".join(map(str, kinds))
     return row
 
 
-def _points(shape: Any) -> Iterator[list[float]]:
+def _points(shape: Any) -> Iterator[list[Any]]:
     if isinstance(shape, dict):
         yield from _points(shape.get("coordinates") or shape.get("geometries"))
-    elif isinstance(shape, list):
-        if len(shape) > 1 and all(isinstance(number, int | float) for number in shape):
-            yield shape[:2]
+    elif isinstance(shape, list) and shape:
+        if not isinstance(shape[0], list | dict):
+            yield [*shape, None][:2]
         for part in shape:
             yield from _points(part)
+
+
+def _middle(axis: tuple[Any, ...]) -> Any:
+    """What is no number is left for the check of degrees to refuse."""
+    try:
+        return (min(map(float, axis)) + max(map(float, axis))) / 2
+    except (TypeError, ValueError, OverflowError):
+        return axis[0] if len(axis) == 1 else str(axis)
 
 
 def _unnesting(samples: Record, whole: list[Any] | None) -> str:

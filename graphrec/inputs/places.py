@@ -29,11 +29,11 @@ def place_columns(rows: Rows) -> dict[str, Any]:
 class Places:
     separators: Separators = field(default_factory=Separators)
     _tallies: list[pa.Table] = field(default_factory=list)
-    _details: dict[str, str] = field(default_factory=dict)
-    """The column that the hours, and each attribute, came from."""
+    _details: dict[str, Sheet] = field(default_factory=dict)
+    """The sheet that the hours, and each attribute, came from."""
 
     def add(self, table: pa.Table, sheet: Sheet) -> None:
-        self._details |= {role: sheet.names[role] for role in _details(sheet)}
+        self._details |= dict.fromkeys(_details(sheet), sheet)
         places = tally(table.select(["poi", "name", "lat", "lon", "category", *_details(sheet)]))
         origin = {"listed": sheet.kind == "pois", "column": sheet.names.get("category", "")}
         for name, value in origin.items():
@@ -52,13 +52,13 @@ class Places:
         pois["categories"] = pd.Series([categories.get(p, ()) for p in pois["poi"]], dtype=object)
         if tallies["column"].ne("").any():
             readings.append(self._summary(Counter(pois["categories"].explode().dropna())))
-        for role, column in self._details.items():
+        for role, sheet in self._details.items():
             cells, name = pois.pop(role).tolist(), role.removeprefix(ATTRIBUTE)
             if role == "hours":
                 texts = {cell: hours_text(cell) for cell in set(cells)}
                 pois[role] = pd.array([texts[cell] for cell in cells], "str")
                 continue
-            value_of, kind = typed(set(cells) - {""}, column)
+            value_of, kind = typed(set(cells) - {""}, sheet.names[role], sheet.source.is_typed)
             pois[name] = pd.Series([value_of.get(cell) for cell in cells], dtype=object)
             readings.append(f"Attribute {name!r}: {kind}, at {pois[name].count():,} of the places.")
         return pois

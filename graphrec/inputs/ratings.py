@@ -76,6 +76,6 @@ def scale_of(ratings: Floats, source: str, known: Sequence[Scale] = ()) -> Scale
     else:
         return own
     raise InputError(
-        f"{source}: the ratings run from {low:g} to {high:g}, {doubt}. Name their scale, as in "
-        f"--rating-scale {own or Scale(low, high)}, or leave them out with --column rating="
+        f"{source}: the ratings run from {low:g} to {high:g}, {doubt}. Name their scale with "
+        "--rating-scale LOW-HIGH, or leave them out with --column rating="
     )

@@ -18,7 +18,7 @@ from graphrec.inputs.places import PLACE_ROLES, Places, place_columns
 from graphrec.inputs.ratings import LIKED_STARS, Scale, scale_of
 from graphrec.inputs.rejects import Rejects
 from graphrec.inputs.repeats import merged, sum_repeats, tally
-from graphrec.inputs.roles import simplify
+from graphrec.inputs.roles import is_sequence, simplify
 from graphrec.inputs.rows import Rows, Sheet, flags, is_nothing, matches, title_of
 from graphrec.inputs.source import text_of
 from graphrec.inputs.times import TimeReader, are_padded_dates, time_role
@@ -208,7 +208,7 @@ def _friend_columns(rows: Rows) -> Columns:
 
 def _one_visit_a_row(rows: Rows) -> Rows:
     """Spread RecBole's sequences of places over rows."""
-    if not rows.sheet.names["poi"].endswith("_seq"):
+    if not is_sequence(rows.sheet.names["poi"]):
         return rows
     return rows.spread("poi", pc.utf8_split_whitespace(rows.text("poi")))
 
@@ -216,10 +216,10 @@ def _one_visit_a_row(rows: Rows) -> Rows:
 def _one_friend_a_row(rows: Rows) -> Rows:
     """Spread a column of lists, such as Yelp's `friends`, over rows."""
     texts, column = rows.text("friend"), rows.sheet.names["friend"]
-    is_plural = simplify(column) in ("friends", "friendids") or column.endswith("_seq")
+    is_plural = simplify(column) in ("friends", "friendids") or is_sequence(column)
     if not (is_plural or matches(texts, r"^\x1f?\[.*\]$").any()):
         return rows
-    mark = r"\s+" if column.endswith("_seq") else "[,;]"
+    mark = r"\s+" if is_sequence(column) else "[,;]"
 
     def members(text: str) -> list[str]:
         held = nested(text)

@@ -16,10 +16,15 @@ _TYPES = (
 
 def simplify(name: str) -> str:
     """A column's name without its case, punctuation, unit, or RecBole's or neo4j-admin's type."""
-    name = re.sub(r"\(.*\)|\[.*\]|\{.*\}", "", name[:200]).strip()
+    name = re.sub(r"\(.*\)|\[.*\]|\{.*\}", "", unicodedata.normalize("NFKC", name[:200])).strip()
     name = re.sub(r".*:(ID|START_ID|END_ID|point)$", r"\1", name)
     name = re.sub(f"(?<=.):({_TYPES})$", "", name, flags=re.IGNORECASE)
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_sequence(name: str) -> bool:
+    """Whether RecBole's type says that a column holds several values, with spaces between."""
+    return name.lower().endswith((":token_seq", ":float_seq"))
 
 
 def _names(*tiers: str) -> Names:

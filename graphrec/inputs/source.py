@@ -44,6 +44,8 @@ class Source:
     """Reads the columns at these positions, from the start each time."""
     unit: str = "line"
     has_header: bool = True
+    is_typed: bool = True
+    """Whether its numbers were numbers, and not text in some country's manner."""
     cure: str = ""
     """What to do about a missing column, where the format knows best."""
 

@@ -17,6 +17,7 @@ from graphrec.kernels.arrays import Bools, Floats
 MAX_CELL = 1_000  # characters, which keeps an id within the size of a Neo4j index key
 MAX_DETAIL = 10_000
 MAX_COUNT = 1_000_000_000
+UNCLEAR = "may have a decimal or a thousands mark: write it without one, or with four decimals"
 
 _SPREADSHEET_ERROR = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)$"
 _NO_ID = {
@@ -24,6 +25,7 @@ _NO_ID = {
     _SPREADSHEET_ERROR: "is a spreadsheet's error, not an id",
     r"^-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$": "is an id that has lost digits: export it as text",
 }
+_GAPS = r"\pZ'\x{2019}"
 _THUMBS = {
     np.inf: "up thumbsup like liked true t yes y positive good recommended \N{THUMBS UP SIGN}",
     -np.inf: "down thumbsdown dislike disliked false f no n negative bad notrecommended "
@@ -92,22 +94,35 @@ def counts(rows: Rows) -> Floats:
     """How often, or how much: a visit may have a fractional weight."""
     if "count" not in rows.cells:
         return np.ones(len(rows))
-    texts = rows.text("count")
-    unclear = matches(texts, r"^[1-9]\d{0,2}[.,]\d{3}$")
-    for mark in ".," if unclear.any() else "":
-        is_weight = mark == "." and "weight" in rows.sheet.names["count"].lower()
-        if is_weight or matches(texts, rf"^(\d+[{mark}](\d\d?|\d{{4,}})|0[{mark}]\d+)$").any():
-            unclear &= ~matches(texts, f"[{mark}]")
-    rows.refuse("count", unclear, "may have a decimal or a thousands mark: write it without one")
-    grouped = matches(texts, r"^\d{1,3}((,\d{3}){2,}|(\.\d{3}){2,}|([\pZ'\x{2019}]\d{3})+)$")
-    if grouped.any():
-        texts = pc.if_else(grouped, pc.replace_substring_regex(texts, r"\D", ""), texts)
+    is_weight = "weight" in rows.sheet.names["count"].lower()
+    texts, unclear = ungrouped(rows.text("count"), is_weight or rows.sheet.source.is_typed)
+    rows.refuse("count", unclear, UNCLEAR)
     numbers = np.where(is_nothing(texts), 1, _numbers(texts))
     usable = (numbers > 0) & (numbers <= MAX_COUNT)
     rows.refuse("count", ~usable, f"is not a number above 0 and up to {MAX_COUNT:,}")
     if rows.sheet.kind == "events":
         rows.refuse("count", numbers != np.floor(numbers), "is not a whole number")
     return np.where(usable, numbers, 1)
+
+
+def ungrouped(texts: pa.Array, has_points: bool) -> tuple[pa.Array, Bools]:
+    """Numbers without their thousands marks, and where nothing shows what `1.250` means.
+
+    `has_points` says that a point is a decimal one, unless the numbers show otherwise.
+    """
+    if not matches(texts, rf"\d[.,{_GAPS}]\d{{3}}(\D|$)").any():
+        return texts, np.zeros(len(texts), bool)
+    decimal = [
+        mark
+        for mark, other in (".,", ",.")
+        if matches(
+            texts, rf"[{mark}](\d\d?|\d{{4,}})$|^-?(0|\d{{4,}})[{mark}]|[{other}]\d+[.,]"
+        ).any()
+    ] or ["."] * has_points
+    marks = _GAPS + ({".": ",", ",": "."}[decimal[0]] if len(decimal) == 1 else "")
+    grouped = matches(texts, rf"^-?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([^{marks}\d]\d+)?$")
+    texts = pc.if_else(grouped, pc.replace_substring_regex(texts, f"[{marks}]", ""), texts)
+    return texts, matches(texts, r"^-?[1-9]\d{0,2}[.,]\d{3}$") & (len(decimal) != 1)
 
 
 def ratings(rows: Rows, scale: Scale | None) -> Floats:

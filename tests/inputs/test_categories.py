@@ -86,6 +86,8 @@ def test_the_report_counts_categories_and_points_out_commas():
     [
         (["2", "0", ""], [2, 0, None]),
         (["2.0", "3,5", "N/A"], [2.0, 3.5, None]),
+        (["1.200", "1.234,5", "1e+03"], [1200.0, 1234.5, 1000.0]),
+        (["1,200", "1,234,567", "1 000"], [1200, 1234567, 1000]),
         (["TRUE", "no", ""], [True, False, None]),
         ([True, False, None], [True, False, None]),
         (["02134", "10001", "u'free'"], ["02134", "10001", "free"]),
@@ -103,9 +105,9 @@ def test_an_attribute_has_the_type_that_its_cells_show(cells, values):
     ("name", "words"),
     [("cost", "only 'poi', 'price'"), ("name", "is a role"), ("price", "thousands mark")],
 )
-def test_an_unusable_attribute_is_explained(name, words):
+def test_an_unusable_attribute_is_explained(saved, name, words):
     with pytest.raises(InputError, match=words):
-        read_tables(pois=pd.DataFrame({"poi": [1], "price": ["1,200"]}), attributes=[name])
+        read_tables(pois=saved("poi;price\na;1.200\nb;35\n"), attributes=[name])
 
 
 def test_hours_are_text():

@@ -185,7 +185,7 @@ def test_an_unnamed_column_does_not_hide_a_row_that_is_too_long(saved):
     ("text", "options"),
     [
         (":START_ID(User),:END_ID(Shop),:TYPE\nu,a,WENT\nu,b,WENT\n", {}),
-        ("user_id:token\titem_id:token_seq\nu\ta b\n", {}),
+        ("USER_ID:TOKEN\tITEM_ID:TOKEN_SEQ\nu\ta b\n", {}),
         ("u::a::x, y\nu::b::z\n", {"columns": {"user": 1, "poi": 2}}),
         ("venue_id\na\nb\n", {"values": {"user": "u"}}),
         ("a\nb\n", {"columns": {"poi": 1}, "values": {"user": "u"}}),

@@ -166,6 +166,7 @@ def test_a_json_key_may_first_appear_late(saved):
         (workbook(A=FRAME, B=FRAME), "which sheet"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "Cannot read the workbook"),
         ('[{"user": 1,]', "not valid JSON"),
+        ('{"type": "FeatureCollection", "features": [],}', "not valid JSON"),
         ("user,poi\n" + "x" * (delimited.MAX_LINE + 1), "a line of over"),
         ("user,poi\n" + "x" * 200_000 + '"\n', "unclosed quote"),
     ],
@@ -183,7 +184,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def features():
     outline = {"type": "Polygon", "coordinates": [[[10, 50], [12, 50], [12, 52], [10, 50]]]}
-    point = {"type": "Point", "coordinates": [13.5, 47.5, 420]}
+    point = {"type": "Point", "coordinates": ["13.5", 47.5, 420]}
     return [
         {
             "type": "Feature",
@@ -212,6 +213,14 @@ def test_geojson(saved, text):
         ["3", "", -1, -1, ()],
         ["n/1", "Luna", 47.5, 13.5, ("bar",)],
         ["w/2", "", 51, 11, ("park",)],
+    ]
+
+
+def test_a_place_may_have_features_of_its_own(saved):
+    path = saved('{"poi": "a", "features": ["wifi"]}\n{"poi": "b", "features": []}')
+    assert read_tables(pois=path, attributes=["features"]).pois["features"].tolist() == [
+        ["wifi"],
+        [],
     ]
 
 

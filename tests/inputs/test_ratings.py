@@ -69,3 +69,10 @@ def test_files_on_two_scales_are_not_read_as_one():
 def test_a_weight_may_be_a_fraction(column, cells):
     weights = read_tables(rated(cells, column)).checkins["count"].tolist()
     assert weights == [float(cell.replace(",", ".")) for cell in cells]
+
+
+@pytest.mark.parametrize("cells", ["1,250;0.5", "1.250;0,5", "1 250;0.5", "1.250,000;0,5"])
+def test_other_numbers_show_which_mark_is_for_thousands(saved, cells):
+    first, second = cells.split(";")
+    path = saved(f"user;poi;count\nu;a;{first}\nu;b;{second}\n")
+    assert read_tables(path).checkins["count"].tolist() == [1250, 0.5]
