@@ -1,17 +1,15 @@
 """Read all the inputs of one load."""
 
-import io
 import os
-import zoneinfo
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from graphrec.data.clock import TimeKind
 from graphrec.errors import InputError
+from graphrec.inputs import options
 from graphrec.inputs.categories import Separators
-from graphrec.inputs.columns import ATTRIBUTE, Wanted, is_chosen, listing
+from graphrec.inputs.columns import ATTRIBUTE, Wanted
 from graphrec.inputs.matching import count_unmatched
 from graphrec.inputs.parts import Input
 from graphrec.inputs.places import Places
@@ -28,7 +26,6 @@ _REFERENCES = (
     ("checkins", "user", "friends"),
     ("events", "item", "items"),
 )
-_POI_COLUMNS = ("poi", "name", "lat", "lon", "categories", "hours")
 
 
 def read_tables(
@@ -85,9 +82,9 @@ def read_tables(
             "Nothing to read. Give --checkins, --pois, --friends, --events or --items."
         )
     known = preset_named(preset)
-    zone = _checked_zone(timezone or known.timezone)
-    _check_encoding(encoding)
-    kept = _checked_attributes(attributes or ())
+    zone = options.checked_zone(timezone or known.timezone)
+    options.check_encoding(encoding)
+    kept = options.checked_attributes(attributes or ())
     choices = {role.strip().lower(): str(name).strip() for role, name in (columns or {}).items()}
     constants = {}
     for key, value in (values or {}).items():
@@ -96,13 +93,13 @@ def read_tables(
         choices[key.strip().lower()] = name = f"--value {key}={value}"
         constants[name] = str(value).strip()
     sheets = {}
-    for kind, chosen in _choices_by_kind(choices, list(given)).items():
+    for kind, chosen in options.choices_by_kind(choices, list(given)).items():
         own = {name: value for name, value in constants.items() if name in chosen.values()}
         wanted = Wanted(LAYOUTS[kind], chosen, known, encoding, own, kept if kind == "pois" else ())
         sheets[kind] = Sheet.open_all(given[kind], wanted)
     every = [sheet for own in sheets.values() for sheet in own]
-    _check_choices_exist(choices, every)
-    _check_roles_exist(
+    options.check_choices_exist(choices, every)
+    options.check_roles_exist(
         every,
         {f"--attribute {name}": ATTRIBUTE + name for name in kept}
         | ({"--rating-scale": "rating"} if rating_scale else {})
@@ -120,7 +117,9 @@ def read_tables(
         [line for own in sheets.values() for line in _readings(own)],
     )
     read = {kind: getattr(reader, kind)(own) for kind, own in sheets.items()}
-    _check_time_options(reader, timezone, is_timed=bool({"checkins", "events"} & read.keys()))
+    options.check_time_options(
+        reader, timezone, is_timed=bool({"checkins", "events"} & read.keys())
+    )
     mismatch = _check_references(read, sheets, reader.readings)
     read |= {"pois": reader.places.table(reader.readings), "items": reader.all_items()}
     return Tables(
@@ -139,63 +138,6 @@ def _readings(sheets: list[Sheet]) -> list[str]:
     for sheet in sheets:
         alike[sheet.reading()].append(sheet)
     return [title_of(own) + reading for reading, own in alike.items()]
-
-
-def _choices_by_kind(choices: dict[str, str], kinds: list[str]) -> dict[str, dict[str, str]]:
-    """A name holds in each input that has it. A number or a value holds in the first alone."""
-    chosen: dict[str, dict[str, str]] = {kind: {} for kind in kinds}
-    for key, choice in sorted(choices.items(), key=lambda item: "." in item[0]):
-        scope, _, role = key.rpartition(".")
-        is_value = choice.startswith("--value ")
-        fitting = [kind for kind in kinds if scope in ("", kind) and role in LAYOUTS[kind].roles]
-        if not fitting:
-            roles = dict.fromkeys(role for kind in kinds for role in LAYOUTS[kind].roles)
-            raise InputError(
-                f"--{'value' if is_value else 'column'}: {key!r} is not a role here. Choose from "
-                f"{', '.join(roles)}, or name the input too, as in {kinds[0]}.{next(iter(roles))}."
-            )
-        for kind in fitting[:1] if choice.isdecimal() or is_value else fitting:
-            chosen[kind][role] = choice
-    return chosen
-
-
-def _check_choices_exist(choices: dict[str, str], sheets: list[Sheet]) -> None:
-    for key, choice in choices.items():
-        asked = [s for s in sheets if s.wanted.chosen.get(key.rpartition(".")[2]) == choice]
-        if choice and asked and not any(is_chosen(choice, sheet.header) for sheet in asked):
-            raise InputError(
-                f"--column {key}={choice}: {asked[0].source.name} has no such column. "
-                f"Its columns are: {listing(asked[0].header)}."
-            )
-
-
-def _check_roles_exist(sheets: list[Sheet], roles: dict[str, str]) -> None:
-    """Refuse each option that lacks the role which it is about."""
-    for option, role in roles.items():
-        if not any(role in sheet.positions for sheet in sheets):
-            cure = f"no column is read as the {role}. Name it with --column {role}=NAME."
-            if role.startswith(ATTRIBUTE):
-                header = next((sheet.header for sheet in sheets if sheet.kind == "pois"), None)
-                cure = "it names a column of --pois" + (
-                    f", which has only {listing(header)}." if header else ". Give that file too."
-                )
-            raise InputError(f"{option} would do nothing: {cure}")
-
-
-def _check_time_options(reader: Reader, timezone: str | None, is_timed: bool) -> None:
-    kinds = reader.time_kinds
-    if is_timed and not kinds:  # a night without visits
-        return
-    if reader.utc and TimeKind.LOCAL not in kinds:
-        raise InputError("--utc would do nothing: no time of day lacks its zone. Leave it out.")
-    if timezone and TimeKind.ZONED not in kinds:
-        cure = "Leave it out."
-        if TimeKind.LOCAL in kinds:
-            cure = "If they are UTC, pass --utc. If they are the clock at the place, leave it out."
-        raise InputError(
-            f"--timezone would do nothing: it gives UTC and epoch times their local hour, and "
-            f"the times here have no zone. {cure}"
-        )
 
 
 def _check_references(
@@ -219,26 +161,3 @@ def _check_references(
         elif unmatched and role == "poi":
             readings.append(f"Visited places that are not in {theirs}: {unmatched:,}.")
     return mismatch
-
-
-def _checked_attributes(names: Sequence[str]) -> tuple[str, ...]:
-    kept = tuple(dict.fromkeys(n.strip() for n in ([names] if isinstance(names, str) else names)))
-    if taken := [name for name in kept if name in _POI_COLUMNS]:
-        raise InputError(f"--attribute {taken[0]}: that is a role, and is kept without the option.")
-    return kept
-
-
-def _checked_zone(name: str | None) -> str | None:
-    if name is None:
-        return None
-    zones = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
-    if name.lower() not in zones:
-        raise InputError(f"--timezone: {name!r} is not a zone. Give one like America/New_York.")
-    return zones[name.lower()]
-
-
-def _check_encoding(name: str | None) -> None:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name or "utf-8")
-    except LookupError as error:
-        raise InputError(f"--encoding: {name!r} is unknown. Give one like cp1252.") from error
