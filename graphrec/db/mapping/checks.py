@@ -193,7 +193,7 @@ class _Probe:
         pattern = hop.pattern(source.pattern(), "", target.pattern())
         if self.has(pattern):
             return
-        for label in (source.label, target.label, *([hop.through.label] if hop.through else [])):
+        for label in (source.label, target.label, *(step.label for step in hop.steps())):
             self.need_label(label)
         types = self.names()[1]
         for name in hop.types():

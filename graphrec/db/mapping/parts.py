@@ -124,10 +124,12 @@ class Through(Table):
     label: Name
     type: Name
     direction: Direction = "out"
+    through: "Through | None" = None
+    """A further node on the way, such as the line of an order."""
 
 
 class Hop(Filtered):
-    """One relationship, or two with a node between them that holds the properties."""
+    """One relationship, or several with nodes between them, of which the first has properties."""
 
     type: Name
     direction: Direction = "out"
@@ -137,15 +139,25 @@ class Hop(Filtered):
         """The hop between two node patterns. `link` is bound to what holds its properties."""
         if not self.through:
             return f"{source}{_arrow(self, link)}{target}"
-        middle = f"({link}:{quote(self.through.label)})"
-        return f"{source}{_arrow(self)}{middle}{_arrow(self.through)}{target}"
+        onward = "".join(
+            f"({link if step is self.through else ''}:{quote(step.label)}){_arrow(step)}"
+            for step in self.steps()
+        )
+        return f"{source}{_arrow(self)}{onward}{target}"
+
+    def steps(self) -> list[Through]:
+        """The nodes that it passes through, in order."""
+        steps = [self.through] if self.through else []
+        while steps and (further := steps[-1].through):
+            steps.append(further)
+        return steps
 
     def degree(self, source: str) -> str:
         """At most how many hops leave a node. Neo4j knows this without walking them."""
         return f"COUNT {{ ({source}){_arrow(self)}() }}"
 
     def types(self) -> list[str]:
-        return [self.type, self.through.type] if self.through else [self.type]
+        return [self.type, *(step.type for step in self.steps())]
 
 
 class TimedHop(Hop):

@@ -28,7 +28,7 @@ def temporal(value: str) -> str:
     WHEN {value} IS :: INTEGER AND 19000101 <= {value} <= 21001231 THEN date(toString({value}))
     WHEN {value} IS :: INTEGER | FLOAT OR {value} =~ '[0-9.]{{9,}}'
       THEN datetime({{epochSeconds: toInteger({number} / {unit}), timezone: 'Z'}})
-    WHEN {text} = '' THEN null
+    WHEN {text} IN ['', 'NULL'] THEN null
     WHEN size({text}) <= 10 THEN date({text})
     WHEN {clock} =~ '.*[-+Z\\\\[].*' THEN datetime({iso})
     ELSE localdatetime({iso})

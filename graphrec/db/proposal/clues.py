@@ -1,48 +1,84 @@
-"""What names and values suggest."""
+"""What names suggest. They only support what a graph's shape and values say."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
-from neo4j.spatial import Point
-from neo4j.time import Date, DateTime
-
-from graphrec.db.proposal.survey import Samples
-
-# Each is a pattern for one whole word of a name.
-USERS = "users?|customers?|persons?|people|members?|clients?|guests?|accounts?|visitors?|patrons?"
+# Each of these is a pattern for one whole word of a name.
+USERS = (
+    "users?|customers?|persons?|people|members?|clients?|guests?|accounts?|visitors?|patrons?|"
+    "consumers?|diners?|buyers?|shoppers?|readers?|listeners?|viewers?|reviewers?|students?"
+)
+PLAIN_PLACES = "pois?|places?|locations?|spots?|business(es)?"
 PLACES = (
-    "pois?|places?|venues?|business(es)?|restaurants?|shops?|stores?|merchants?|hotels?|spots?|"
-    "attractions?|locations?|cafes?|bars?"
+    f"{PLAIN_PLACES}|venues?|restaurants?|shops?|stores?|merchants?|hotels?|attractions?|cafes?|"
+    "bars?|listings?"
 )
-VISITS = (
-    r"visit\w*|check\w*|review\w*|rat(ed|es|ings?)|order\w*|book(ed|s|ings?)|bought|buys?|"
-    r"purchas\w+|went|dined|ate|stay\w*|reserv\w+|attend\w*|paid|transactions?"
+ITEMS = (
+    f"{PLACES}|items?|products?|movies?|films?|books?|songs?|tracks?|albums?|artists?|games?|"
+    "articles?|videos?|courses?|recipes?"
 )
+VERBS = {
+    r"visit\w*|check(ed|s|ins?)?|went|dined|ate|stay\w*|attend\w*": "visited",
+    r"bought|buys?|purchas\w+|paid|transactions?": "bought",
+    r"order\w*": "ordered",
+    r"book(ed|s|ings?)|reserv\w+": "booked",
+    "watch(ed|es)?": "watched",
+    r"listen\w*": "listened to",
+    "play(ed|s)?": "played",
+    "reads?": "read",
+    r"borrow\w*|loans?": "borrowed",
+    r"review\w*": "reviewed",
+    "rat(ed|es|ings?)": "rated",
+}
+VISITS = "|".join(VERBS)
+SAVES = (
+    r"sav(e|ed|es)|bookmark\w*|wish\w*|wants?|wanted|favou?rit\w+|fav(e|ed|s)?|starred|pin(ned|s)?|"
+    r"cart|watchlist\w*|shortlist\w*|interested|lik(e|ed|es)|follow\w*"
+)
+DISMISSALS = r"dismiss\w*|hid(e|es|den)?|dislik\w+|block\w*|mut(e|ed|es)|reject\w*|not|never"
 NOT_VISITS = (
-    r"dislik\w+|block\w*|report\w*|hid\w*|cancel\w*|own\w*|manag\w+|works?|lives?|recommend\w*|"
-    r"similar|wants?|wish\w*|not|never"
+    r"report\w*|cancel\w*|refund\w*|returned|own\w*|manag\w+|works?|lives?|recommend\w*|similar|"
+    r"view(ed|s)?|click\w*|shown|search\w*|impressions?"
 )
 FRIENDS = r"friend\w*|knows|buddy|buddies|connected"
+NOT_FRIENDS = r"follow\w*|request\w*|invit\w+|pending|sent|suggest\w*|may|was|ex|former"
 FOLLOWS = r"follow\w*|subscrib\w+|fans?|trusts?"
 BLOCKS = r"block\w*|mut(e|ed|es)|ban(ned|s)?|ignor\w+"
-CATEGORIES = r"(sub)?categor\w+|cuisines?|genres?|types?|kinds?"
+MAIN_CATEGORIES = r"(sub)?[ck]at[eé]gor\w+"
+CATEGORIES = rf"{MAIN_CATEGORIES}|cuisines?|genres?|types?|kinds?|rubri\w+"
+TAGS = "tags?|topics?"
 IDS = r"\w*id|key|code|number|no|ref|slug|handle|username"
 NAMES = "name|title"
 TIMES = r"time\w*|date\w*|at|on|ts|when|created|epoch|day"
-EDITS = r"updated|modified|edited|imported|loaded|synced|deleted|expir\w+"
+LATER_TIMES = (
+    r"updated|modified|edited|imported|loaded|synced|deleted|expir\w+|cancel\w*|refund\w*|"
+    r"ship\w*|required|due|ends?|ended|out"
+)
+EARLIER_TIMES = "created|made|booked|reserved|requested"
 RATINGS = "stars?|ratings?|score"
-COUNTS = "counts?|visits?|times|checkins?|n|num|number|of|total|frequency"
+AMOUNTS = r"size|guests?|party|people|seats?|covers|nights?|price|amount|cost|duration|year|age"
+COUNTS = (
+    "counts?|visits?|times|checkins?|n|num|number|of|freq(uency)?|plays?|listens?|views?|weight|"
+    "purchases?|orders?"
+)
+STATUSES = "status|state|role|type|kind"
+TALLIES = r"counts?|stars?|ratings?|reviews?|votes?|likes|popular\w*|visits|checkins|sold|stock|orders?"
+CONTACTS = (
+    r"name|address|street|phone|fax|mobile|e?mail|url|website|image|photo|picture|avatar|"
+    r"password|hash|token|secret|ip|index|lat|latitude|lon|lng|longitude"
+)
+INTIMATE = (
+    r"religio\w+|faith|ethnic\w*|race|gender|sex\w*|orientation|politic\w+|health|disab\w+|"
+    r"diagnos\w+|pregnan\w+|marital|income|salary|weight|height|smok\w+|drink\w*|dob|birthday|"
+    r"birthdate|zip\w*|post(al|code)"
+)
+
+# Each of these is a pattern for a whole `phrase`.
 OPT_OUTS = re.compile(r"opt(ed)? ?out|unsubscribed|do not|no (marketing|contact|recommend)")
 CONSENTS = re.compile(r"opt(ed)? ?in|consent")
 DOWNWARD = re.compile(
     r"(has|contains|includes)(?! (parent|super|broader)).*|(is )?parent( \w+)? of"
 )
-CLOSED = re.compile(r"(is |permanently )*(closed|deleted|inactive)( permanently)?")
-OPEN = re.compile(r"(is )?(open|active)")
-
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?")
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 
 
 def words(name: str) -> list[str]:
@@ -58,51 +94,6 @@ def phrase(name: str) -> str:
     return " ".join(words(name))
 
 
-def holding(samples: Samples, fits: Callable[[Any], object]) -> list[str]:
-    """The properties whose values all fit."""
-    return [name for name, values in samples.items() if all(map(fits, values))]
-
-
 def saying(names: Iterable[str], clue: str) -> list[str]:
     """The names with such a word, the shortest first."""
     return sorted((name for name in names if says(name, clue)), key=lambda name: len(words(name)))
-
-
-def number(value: object) -> float | None:
-    return float(str(value)) if _NUMBER.fullmatch(str(value)) else None
-
-
-def is_number(value: object) -> bool:
-    return number(value) is not None
-
-
-def is_text(value: object) -> bool:
-    return isinstance(value, str)
-
-
-def is_flag(value: object) -> bool:
-    return value in (0, 1)
-
-
-def location(samples: Samples) -> str | list[str] | None:
-    """A point, or a latitude and a longitude."""
-    numbers = holding(samples, lambda value: value == "" or is_number(value))
-    lat, lon = saying(numbers, "lat|latitude"), saying(numbers, "lon|lng|long|longitude")
-    points = holding(samples, lambda value: isinstance(value, Point))
-    return points[0] if points else [lat[0], lon[0]] if lat and lon else None
-
-
-def times(samples: Samples) -> list[str]:
-    """The properties that hold a time, the likeliest to be the visit's first."""
-    found = holding(samples, lambda value: isinstance(value, Date | DateTime))
-    found += holding(samples, lambda value: is_text(value) and (not value or _ISO.fullmatch(value)))
-    found += saying(holding(samples, lambda value: (number(value) or 0) > 19000000), TIMES)
-    found = [name for name in found if any(samples[name])]
-    return sorted(found, key=lambda name: (says(name, EDITS), not says(name, VISITS)))
-
-
-def is_utc(value: object) -> bool:
-    """Whether a time says nothing of the local clock."""
-    if isinstance(value, DateTime):
-        return value.tzinfo is not None and not value.utcoffset()
-    return is_number(value) or str(value).endswith(("Z", "UTC", "+00:00"))
