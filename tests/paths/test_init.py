@@ -4,6 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from graphrec.cli.app import build_app
+from graphrec.data.snapshot import NO_TIME
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.path_reader import PathReader
 from graphrec.errors import MappingError
@@ -55,6 +56,70 @@ def test_a_review_site(bare_runner):
     assert graph.similar("b1", "Business-Brand-Business")["id"].tolist() == ["b3", "b5"]
     assert any("OWNS" in remark for remark in proposal.undecided)
     assert "RECOMMENDED" not in proposal.text
+
+
+SHOP = """
+FOREACH (n IN range(0, 7) | CREATE (:Kunde {nr: n})
+  CREATE (w:Ware {nr: n, preis: n % 3, discontinued: n = 0})
+  MERGE (m:Marke {nr: n % 2}) CREATE (m)-[:MACHT]->(w) CREATE (:Category {title: 'Unrelated'}))
+FOREACH (n IN range(0, 39) | MERGE (k:Kunde {nr: n % 8})
+  CREATE (k)-[:GAB]->(a:Auftrag {nr: n, am: toString(date('2024-01-01') + duration({days: n}))
+                                            + ' 00:00:00.000'})
+  FOREACH (step IN [0, 3] | MERGE (w:Ware {nr: (n / 5 + step) % 8}) CREATE LINE))
+"""
+
+
+@pytest.mark.parametrize(
+    "line", ["(a)-[:HAT]->(w)", "(a)-[:HAT]->(:Posten {menge: 2})-[:VON]->(w)"]
+)
+def test_what_has_one_user_is_an_order_and_no_item(bare_runner, line):
+    bare_runner.write(SHOP.replace("LINE", line))
+    graph = proposed(bare_runner)[1]
+    schema, snapshot = graph.schema, graph.snapshot()
+    assert (schema.user.label, schema.poi.label, schema.words.items) == ("Kunde", "Ware", "wares")
+    assert (schema.poi.attributes, list(schema.nodes)) == (("preis",), ["Marke"])
+    assert len(snapshot.visits) == 80
+    assert (snapshot.visits.instant != NO_TIME).all()
+    assert (snapshot.visits.clock == NO_TIME).all()
+    assert snapshot.places.eligible.tolist() == [False] + [True] * 7
+    assert len(snapshot.nodes["C"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("{rating: n % 3}", [{"rating": "rating", "liked_from": 1}]),
+        ("{x: [5, 4, 5, 1, 4][n % 5]}", [{"rating": "x", "liked_from": 3}]),
+        ("{x: [1, 1, 2, 3, 90][n % 5]}", [{"count": "x"}]),
+        ("{party_size: 1 + n % 5}", [{}]),
+        ("{x: 1700000000 + n}", [{"time": "x"}]),
+        ("{x: ['2024-01-01', '2024-13-45'][n % 2]}", [{}]),
+        ("{x: ['paid', 'Cancelled by shop'][n % 2]}", [{"where": ("x!='Cancelled by shop'",)}]),
+        (
+            "{x: ['visit', 'bookmark', 'view'][n % 3]}",
+            [{"where": ("x=visit",)}, {"where": ("x=bookmark",), "means": "saved"}],
+        ),
+    ],
+)
+def test_values_tell_what_a_property_is(runner, value, expected):
+    runner.write(
+        "UNWIND range(0, 19) AS n MERGE (a:A {id: n % 5}) MERGE (b:B {id: n % 4}) "
+        f"CREATE (a)-[:R {value}]->(b)"
+    )
+    graph = proposed(runner)[1]
+    visits = graph.schema.visits
+    assert [hop.model_dump(exclude_unset=True, exclude={"type"}) for hop in visits] == expected
+    assert graph.snapshot().visits.liked.any()
+
+
+def test_a_follow_or_a_request_is_no_friendship(runner):
+    runner.write(
+        "CREATE (a:User {id: 1})-[:VISITED]->(:Venue {id: 1})<-[:VISITED]-(b:User {id: 2}), "
+        "(a)-[:FOLLOWS]->(b), (a)-[:SENT_FRIEND_REQUEST]->(b), (a)-[:MUTED]->(:User {id: 3})"
+    )
+    graph = proposed(runner)[1]
+    assert (graph.schema.follows.type, graph.schema.blocks.type) == ("FOLLOWS", "MUTED")
+    assert len(graph.snapshot().links["friend"].source) == 0
 
 
 def test_the_default_names_are_found_too(bare_runner):

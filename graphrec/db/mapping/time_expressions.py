@@ -4,6 +4,8 @@
 that holds its result.
 """
 
+from datetime import UTC, datetime, timedelta
+
 import numpy as np
 
 from graphrec.data.clock import CLOCK_SKEW, MOST_AHEAD, TimeKind
@@ -44,6 +46,13 @@ def unpadded(time: str) -> str:
     """An expression's time, or its date where that was padded to midnight."""
     padded = f"CASE WHEN {is_midnight('it')} THEN date(it) ELSE it END"
     return f"[it IN [{time}] | CASE WHEN it IS :: DATE THEN it ELSE {padded} END][0]"
+
+
+def unless_long_past(value: str, test: str) -> str:
+    """A test that a stored time passes by itself, and far sooner, if it is some days old."""
+    day = (datetime.now(UTC) - timedelta(days=2)).date()
+    past = f"{value} <= localdatetime('{day}T00:00')", f"{value} <= datetime('{day}T00:00Z')"
+    return f"CASE WHEN {past[0]} THEN true WHEN {past[1]} THEN true ELSE {test} END"
 
 
 def has_passed(time: str, zone: str = "null") -> str:

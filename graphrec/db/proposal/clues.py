@@ -62,7 +62,9 @@ COUNTS = (
     "purchases?|orders?"
 )
 STATUSES = "status|state|role|type|kind"
-TALLIES = r"counts?|stars?|ratings?|reviews?|votes?|likes|popular\w*|visits|checkins|sold|stock|orders?"
+TALLIES = (
+    r"counts?|stars?|ratings?|reviews?|votes?|likes|popular\w*|visits|checkins|sold|stock|orders?"
+)
 CONTACTS = (
     r"name|address|street|phone|fax|mobile|e?mail|url|website|image|photo|picture|avatar|"
     r"password|hash|token|secret|ip|index|lat|latitude|lon|lng|longitude"

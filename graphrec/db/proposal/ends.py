@@ -9,11 +9,13 @@ from graphrec.db.proposal.survey import Route, Survey
 from graphrec.errors import MappingError
 
 MOST_BY_SHAPE = 8
+CLOSE = 1.5
+"""A reading that scores within this of the best is named as a rival."""
 
 
 def choose_ends(survey: Survey, draft: Proposal) -> list[Route]:
     """Every route from the likeliest users to the likeliest places, the best first."""
-    routes = [route for route in survey.routes() if route.source != route.target and route.links]
+    routes = [route for route in survey.routes() if route.links]
     if not routes:
         raise MappingError(
             "No relationship joins two labels in this graph, so nothing can be a visit. Check "
@@ -22,14 +24,14 @@ def choose_ends(survey: Survey, draft: Proposal) -> list[Route]:
     scores = {route: _by_content(survey, route) for route in routes}
     best_score = float("-inf")
     for route in sorted(routes, key=lambda route: -scores[route]):
-        if scores[route] + MOST_BY_SHAPE >= best_score - 1:  # or else it is not worth the queries
+        if scores[route] + MOST_BY_SHAPE >= best_score - CLOSE:  # or else it cannot matter
             scores[route] += _by_shape(survey, route)
             best_score = max(best_score, scores[route])
     # Of two labels on the same nodes, the rarer says more.
     ranked = sorted(routes, key=lambda it: (-scores[it], survey.sizes[it.source]))
     best = ranked[0]
     ours = [route for route in ranked if (route.source, route.target) == (best.source, best.target)]
-    if rivals := [it for it in ranked if it not in ours and scores[it] >= scores[best] - 1]:
+    if rivals := [it for it in ranked if it not in ours and scores[it] >= scores[best] - CLOSE]:
         draft.gap()
         draft.doubt(
             f"which nodes are the users and the places. This takes {best}, "

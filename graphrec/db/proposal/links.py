@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from graphrec.data.derived import BUILT_IN
 from graphrec.data.relations import POI
-from graphrec.db.client.cypher import quote
 from graphrec.db.mapping.parts import Node
 from graphrec.db.proposal import clues, values
 from graphrec.db.proposal.clues import says
@@ -139,24 +138,18 @@ def write_further(
 
 def _further_routes(survey: Survey, ends: dict[str, str], known: Sequence[Route]) -> list[Route]:
     spoken_for = {*ends, *(label for it in known for label in (it.target, *it.middles()))}
-    own = [it for it in survey.direct if it.source in ends and it.target in spoken_for]
-    routes = [it for it in own if it.source == it.target and ends[it.source] == POI]
+    routes = [it for it in survey.direct if it.source == it.target and ends.get(it.source) == POI]
     # Of two labels at the far end of the same links, the rarer says more.
     for route in sorted(survey.direct, key=lambda it: (-it.links, survey.sizes[it.target])):
-        if route.source not in ends or route.target in spoken_for or survey.sizes[route.target] < 2:
-            continue
-        if ends[route.source] != POI and says(route.target, clues.INTIMATE):
-            continue
-        if _is_apart(survey, route, own + routes) and survey.is_shared(route):
+        twins = [it.target for it in routes if (it.source, it.hop) == (route.source, route.hop)]
+        if (
+            route.source in ends
+            and all(survey.are_apart(route.target, label) for label in (*spoken_for, *twins))
+            and (ends[route.source] == POI or not says(route.target, clues.INTIMATE))
+            and survey.is_shared(route)
+        ):
             routes.append(route)
     return routes
-
-
-def _is_apart(survey: Survey, route: Route, others: Sequence[Route]) -> bool:
-    """False if its targets only have a second label, and another route reaches them already."""
-    twins = [it for it in others if (it.source, it.hop.type) == (route.source, route.hop.type)]
-    pattern = route.pattern(target="it")
-    return all(survey.share(pattern, f"it:{quote(twin.target)}") < 0.5 for twin in twins)
 
 
 def _unused(wishes: Sequence[str], taken: set[str]) -> str:

@@ -61,11 +61,18 @@ class Survey:
             if source in self.sizes and target in self.sizes
         ]
         """Each relationship type between two labels, from either end."""
+        self._label_sets = [set(names) for (names,) in self._rows("survey/label_sets")]
 
     def routes(self) -> list[Route]:
         """The direct routes, and those through a node that is one source's own, as an order is."""
         single = [route for route in self.direct if self._is_single(route)]
-        return [*self.direct, *(route for back in single for route in self._beyond(back, single))]
+        routes = [*self.direct, *(it for back in single for it in self._beyond(back, single))]
+        return [it for it in routes if self.are_apart(it.source, *it.middles(), it.target)]
+
+    def are_apart(self, *labels: str) -> bool:
+        """Whether they are different labels, of which no node has two."""
+        distinct = set(labels)
+        return len(distinct) == len(labels) and all(len(distinct & it) < 2 for it in self._label_sets)
 
     def of_nodes(self, label: str) -> Samples:
         return self.samples(Node(label=label).pattern("it"))
@@ -109,22 +116,21 @@ class Survey:
 
     def _is_single(self, route: Route) -> bool:
         is_few = route.links <= (1 + STRAY_SHARE) * self.sizes[route.source]
-        return is_few and route.source != route.target and not self.fans_out(route)
+        return is_few and self.are_apart(route.source, route.target) and not self.fans_out(route)
 
     def _beyond(self, back: Route, single: list[Route]) -> Iterator[Route]:
         """From the owner of `back`'s source on through it, and through its own parts, if any."""
         owner, middle = back.target, back.source
         owned = min(back.links / self.sizes[middle], 1)
         for on in self.direct:
-            if on.source == middle and on.target not in (owner, middle):
+            if on.source == middle:
                 hop = _reversed(back.hop, _through(on))
                 yield Route(owner, hop, on.target, round(on.links * owned))
         for part in (route for route in single if route.target == middle):
             for on in (route for route in single if route.source == part.source):
-                if len({owner, middle, on.source, on.target}) == 4:
-                    inner = _reversed(part.hop, _through(on)).model_dump(exclude_defaults=True)
-                    hop = _reversed(back.hop, Through(label=middle, **inner))
-                    yield Route(owner, hop, on.target, round(min(on.links, part.links) * owned))
+                inner = _reversed(part.hop, _through(on)).model_dump(exclude_defaults=True)
+                hop = _reversed(back.hop, Through(label=middle, **inner))
+                yield Route(owner, hop, on.target, round(min(on.links, part.links) * owned))
 
     def _rows(self, name: str, **fragments: str) -> list[Any]:
         if (query := template(name, **fragments)) not in self._answers:

@@ -97,18 +97,20 @@ def _friend_rows(schema: Schema) -> str:
 def _liked_rows(
     schema: Schema, hop: VisitHop, step: Step, attributes: Sequence[str], zoned: bool
 ) -> str:
-    kept = f"weight > 0 AND {hop.liked('link')}" if hop.rating else "weight > 0"
-    lines = [
-        _match(schema, hop, step),
-        f"WITH here, there, link, {hop.strength('link')} AS weight WHERE {kept}",
-    ]
-    values = {name: attribute_text(hop, name) for name in attributes}
     place = schema.poi.text_id("there" if step.forward else "here")
     zone = f"nullIf(coalesce($zones[{place}], $zone), '')" if zoned else "null"
+    tests = ["weight > 0", hop.liked("link")]
     if hop.time:
-        has_passed = time_expressions.has_passed("time", zone)
-        lines.append(f"WITH *, {hop.temporal('link')} AS time WHERE {has_passed}")
+        has_passed = time_expressions.has_passed("moment", zone)
+        exact = f"any(moment IN [{hop.temporal('link')}] WHERE {has_passed})"
+        tests.append(time_expressions.unless_long_past(value_of("link", hop.time), exact))
+    lines = [
+        _match(schema, hop, step),
+        f"WITH here, there, link, {hop.strength('link')} AS weight WHERE {all_of(*tests)}",
+    ]
+    values = {name: attribute_text(hop, name) for name in attributes}
     if "slot" in attributes and hop.time and hop.means == "visited":
+        lines.append(f"WITH *, {hop.temporal('link')} AS time")
         lines.append(f"WITH *, {time_expressions.wall_clock('time', zone)} AS clock")
         values["slot"] = f"$slots[$slot_of_hour[{time_expressions.hour_of_week('clock')}]]"
     return "\n".join([*lines, f"RETURN there, weight{_values(list(values.values()))}"])
