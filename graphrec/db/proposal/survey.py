@@ -72,7 +72,9 @@ class Survey:
     def are_apart(self, *labels: str) -> bool:
         """Whether they are different labels, of which no node has two."""
         distinct = set(labels)
-        return len(distinct) == len(labels) and all(len(distinct & it) < 2 for it in self._label_sets)
+        return len(distinct) == len(labels) and all(
+            len(distinct & it) < 2 for it in self._label_sets
+        )
 
     def of_nodes(self, label: str) -> Samples:
         return self.samples(Node(label=label).pattern("it"))
