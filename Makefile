@@ -1,9 +1,9 @@
 PYTHON ?= python3
-VENV ?= .venv
+VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 # Each worker has a Neo4j of its own.
-WORKERS ?= 2
+WORKERS := 2
 RESOLUTION := highest
 
 .PHONY: demo test test-lowest lint wheels bench accuracy

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import neo4j
@@ -135,27 +136,28 @@ def test_a_long_query_outlasts_the_deadline(server, proxy, runner):
 
 
 @pytest.mark.parametrize(
-    ("setting", "is_retried"),
-    [("dbms.memory.transaction.total.max", True), ("db.memory.transaction.max", False)],
+    ("setting", "outage_seconds", "attempts"),
+    [
+        ("dbms.memory.transaction.total.max", 30, 4),
+        ("dbms.memory.transaction.total.max", 0, 2),
+        ("db.memory.transaction.max", 30, 1),
+    ],
 )
-def test_only_memory_that_others_hold_is_waited_for(runner, setting, is_retried):
+def test_only_memory_that_others_hold_is_waited_for(server, setting, outage_seconds, attempts):
     full = neo4j.exceptions.Neo4jError._hydrate_neo4j(
         code="Neo.TransientError.General.MemoryPoolOutOfMemoryError",
         message=f"Currently using 275.1 MiB. {setting} threshold reached",
     )
-    failures = [full, full, full]
+    made = []
 
     def work(run):
-        if failures:
-            raise failures.pop()
-        return run("RETURN 1")
+        made.append(True)
+        if len(made) < 4:
+            raise full
 
-    if is_retried:
-        assert runner.transaction(work)
-    else:
-        with pytest.raises(MemoryCapError):
-            runner.transaction(work)
-        assert len(failures) == 2
+    with Runner.open(server, outage_seconds) as job, suppress(MemoryCapError):
+        job.transaction(work)
+    assert len(made) == attempts
 
 
 def test_an_alias_keeps_its_name_and_a_new_target_is_noticed(server, proxy):

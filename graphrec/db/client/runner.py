@@ -52,7 +52,7 @@ class Runner:
         """Check that the server answers and is recent enough.
 
         One that cannot be reached now is an error at once. Later, a query waits `outage_seconds`
-        for it to come back.
+        for it to come back, or to have memory to spare.
         """
         self._driver = driver
         self._owns_driver = owns_driver
@@ -161,7 +161,7 @@ class Runner:
                 failure = explain(error, self.server)
                 failing_since = failing_since or time.monotonic()
                 waited = time.monotonic() - failing_since
-                is_outage = isinstance(failure, UnavailableError)
+                is_outage = isinstance(failure, UnavailableError | MemoryCapError)
                 limit = self.outage_seconds if is_outage else RETRY_SECONDS
                 # The first attempt may only have met a stale connection.
                 if not may_pass(error, failure) or (attempts > 1 and waited >= limit):
