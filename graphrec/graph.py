@@ -7,19 +7,24 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import pandas as pd
+
 from graphrec import forgetting
 from graphrec.data.ids import Id, id_text
 from graphrec.db.client.login import Auth
 from graphrec.db.client.runner import RETRY_SECONDS
 from graphrec.db.connection import open_runner
 from graphrec.db.mapping.schema import Schema
+from graphrec.db.read.counting import MAX_PAIRS
 from graphrec.db.read.path_reader import PathReader
+from graphrec.db.read.peer_filters import Conditions
 from graphrec.db.write.admission import admitted
 from graphrec.db.write.check_in import CheckIns
 from graphrec.db.write.forget import Forgotten
 from graphrec.db.write.loading.load import accept_unfinished, load
 from graphrec.db.write.loading.memory import RATING_SCALES, remembered
 from graphrec.db.write.loading.report import LoadReport
+from graphrec.db.write.publishing.peers import write_peers
 from graphrec.db.write.publishing.publish import (
     Publishable,
     PublishReport,
@@ -131,8 +136,29 @@ class Graph(PathReader):
                 force=force,
             )
 
+    def pathsim(
+        self,
+        path: str = "U-P-U",
+        k: int = 10,
+        *,
+        where: Conditions = (),
+        limit: float = MAX_PAIRS,
+        write: str | None = None,
+    ) -> pd.DataFrame:
+        """`id, rank, peer, score`, and `name, peer_name` if they have any: every node's peers.
+
+        where: conditions on the peers.
+        limit: a path whose half joins more pairs is refused.
+        write: also store the rows, as relationships of this type. They are then counted only
+            over the places and people that the privacy rules allow.
+        """
+        if write is None:
+            return super().pathsim(path, k, where=where, limit=limit)
+        with forgetting.guarded(self):
+            return write_peers(self.counting(path), write, checked_k(k), where, limit)
+
     def unpublish(self) -> Removed:
-        """Delete all that graphrec published: lists, similar places, forecasts and vectors."""
+        """Delete all that graphrec wrote: lists, similar places, peers, forecasts and vectors."""
         return unpublish(self)
 
     def forget(self, user: Id | Iterable[Id]) -> Forgotten:

@@ -16,24 +16,52 @@ PathOption = Annotated[
     str, typer.Option("--path", metavar="PATH", help="A meta path, such as U-P-C-P.")
 ]
 TargetArgument = Annotated[
-    str | None, typer.Argument(help="The id at the path's end.  [default: every node]")
+    str | None, typer.Argument(help="The id or the name at the path's end.  [default: every node]")
 ]
 
 
 @commands.command()
 def similar(
-    id: Annotated[str, typer.Argument(help="A user or a place: what the path starts at.")],
+    id: Annotated[
+        str | None, typer.Argument(help="The id or the name of the node that the path starts at.")
+    ] = None,
     path: Annotated[
         str, typer.Option("--path", metavar="PATH", help="A symmetric meta path.")
     ] = "U-P-U",
     k: KOption = 10,
+    everyone: Annotated[bool, typer.Option("--all", help="List the peers of every node.")] = False,
+    write: Annotated[
+        str | None,
+        typer.Option(metavar="TYPE", help="With --all, store the peers as relationships."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONDITION", help="Only peers that meet it, as in price<=2."),
+    ] = None,
+    within: Annotated[
+        float | None, typer.Option(metavar="KM", help="Only places this close to the one named.")
+    ] = None,
+    near: Annotated[
+        str | None, typer.Option(metavar="LAT,LON", help="Measure --within from here instead.")
+    ] = None,
     format: FormatOption = Format.TABLE,
     env_file: EnvFileOption = None,
     mapping: MappingOption = None,
 ) -> None:
-    """List a node's PathSim peers. Needs no trained model."""
+    """List the PathSim peers of one node, or of all. Needs no trained model."""
+    if everyone == (id is not None):
+        raise InputError("Name one node, or pass --all for every node's peers.")
+    if write is not None and not everyone:
+        raise InputError("--write stores every node's peers. Pass --all instead of an id.")
+    if everyone and (within is not None or near is not None):
+        raise InputError("--within and --near apply to one place's peers, and not to --all.")
     with open_graph(env_file, mapping) as graph:
-        print_rows(graph.similar(id, path, k), format)
+        if id is not None:
+            rows = graph.similar(id, path, k, where=where or (), within=within, near=near)
+        else:
+            rows = graph.pathsim(path, k, where=where or (), write=write)
+    if write is None:
+        print_rows(rows, format)
 
 
 @paths.command("list")
@@ -56,7 +84,7 @@ def list_paths(
 
 @paths.command()
 def count(
-    source: Annotated[str, typer.Argument(help="The id at the path's start.")],
+    source: Annotated[str, typer.Argument(help="The id or the name at the path's start.")],
     path: PathOption,
     target: TargetArgument = None,
     format: FormatOption = Format.TABLE,
@@ -72,7 +100,8 @@ def count(
 def cypher(
     path: PathOption,
     source: Annotated[
-        str | None, typer.Argument(help="The id at the path's start.  [default: every node]")
+        str | None,
+        typer.Argument(help="The id or the name at the path's start.  [default: every node]"),
     ] = None,
     target: TargetArgument = None,
     peers: Annotated[

@@ -37,6 +37,7 @@ _TOKEN = re.compile(
     )
 )
 _MOST_CHOICES = 12
+_NO_ALIASES: Mapping[str, Collection[str]] = MappingProxyType({})
 
 
 def parse(
@@ -44,21 +45,29 @@ def parse(
     relations: Sequence[Relation],
     values: Mapping[str, Collection[str]],
     labels: Mapping[str, str] = LABELS,
+    aliases: Mapping[str, Collection[str]] = _NO_ALIASES,
 ) -> MetaPath:
     """The path that `text` spells.
 
-    `values` lists what each attribute may be. `labels` gives other names for node types.
+    `values` lists what each attribute may be. `labels` gives other names for node types, and
+    `aliases` the names of the relations that a relationship type may stand for.
     """
     if len(text) > MAX_CHARACTERS:
         raise PathError(f"A path has at most {MAX_CHARACTERS} characters. This has {len(text)}.")
-    return _Parser(text, relations, values, labels).path()
+    return _Parser(text, relations, values, labels, aliases).path()
+
+
+def names_in(text: str) -> set[str]:
+    """The words and the quoted names in a path's text."""
+    tokens = (_Token(raw, 0) for raw in _TOKEN.findall(text[:MAX_CHARACTERS]))
+    return {token.name for token in tokens if token.name}
 
 
 def parse_node_type(
     name: str, relations: Sequence[Relation], labels: Mapping[str, str] = LABELS
 ) -> str:
     """The node type that a short name or a label stands for."""
-    return _Parser(spell_name(name), relations, {}, labels).node()[1]
+    return _Parser(spell_name(name), relations, {}, labels, _NO_ALIASES).node()[1]
 
 
 @dataclass(frozen=True)
@@ -91,8 +100,9 @@ class _Parser:
         relations: Sequence[Relation],
         values: Mapping[str, Collection[str]],
         labels: Mapping[str, str],
+        aliases: Mapping[str, Collection[str]],
     ) -> None:
-        self.text, self.relations, self.values = text, relations, values
+        self.text, self.relations, self.values, self.aliases = text, relations, values, aliases
         types = {end: end for relation in relations for end in (relation.source, relation.target)}
         self.types = {label: kind for label, kind in labels.items() if kind in types} | types
         tokens = [_Token(match.group(), match.start()) for match in _TOKEN.finditer(text)]
@@ -153,17 +163,21 @@ class _Parser:
             self.fail(token, f"Nothing links {source} to {target}.", targets)
         if link.name:
             names = [step.relation.name for step in joining]
-            if link.name.name not in names:
+            meant = {link.name.name, *self.aliases.get(link.name.name or "", ())}
+            if meant.isdisjoint(names):
                 problem = f"No relation {link.name.name!r} links {source} to {target}."
                 self.fail(link.name, problem, names)
-            joining = [step for step in joining if step.relation.name == link.name.name]
+            joining = [step for step in joining if step.relation.name in meant]
         fitting = [
             step
             for step in joining
             if link.forward in (None, step.forward) or step.relation.symmetric
         ]
-        implied = [step for step in fitting if is_implied(step.relation)]
-        fitting = implied or fitting
+        if link.name:  # as in Cypher, a type with no arrow goes either way
+            preferred = [it for it in fitting if it.relation.symmetric == (link.forward is None)]
+        else:
+            preferred = [it for it in fitting if is_implied(it.relation)]
+        fitting = preferred or fitting
         if len(fitting) != 1:
             problem = "Say which link is meant." if fitting else "No link points that way."
             ways = [spell_name(source) + spell_link(way) + spell_name(target) for way in joining]

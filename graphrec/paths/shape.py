@@ -91,6 +91,12 @@ def is_symmetric(path: MetaPath) -> bool:
     )
 
 
+def is_mirrored(path: MetaPath) -> bool:
+    """Whether the second half retraces the first exactly, so that the counts are H·Hᵀ."""
+    middle = len(path.steps) // 2
+    return path.steps[:middle] == reverse(path).steps[: len(path.steps) - middle]
+
+
 def atomic(path: MetaPath, chosen: dict[str, str]) -> MetaPath:
     """The atomic path in which each variable takes its chosen value."""
     return MetaPath(

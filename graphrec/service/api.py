@@ -56,10 +56,10 @@ async def similar(asked: Annotated[requests.Peers, Query()], backend: Served) ->
         graph, snapshot = model.graph, model.snapshot
         known = snapshot.relations, snapshot.values, backend.schema.labels()
         path = graph.parse_path(asked.path) if graph else parse(asked.path, *known)
+        if graph:  # an application gets no user's name
+            return records(graph.similar(asked.id, asked.path, asked.k)[["id", "rank", "score"]])
         is_home = model.trained.privacy.home & (path.steps[0].source == POI)
         homes = snapshot.pois.values[is_home]
-        if graph:
-            return records(graph.similar(asked.id, asked.path, asked.k, exclude=homes))
         if path.steps[0].source == USER:
             require_consent(model.histories)
         if path.steps[0].source == POI:

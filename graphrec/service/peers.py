@@ -33,7 +33,9 @@ def peers(
     found = pathsim_rows(there[[row]] @ back, own[[row]], own)
     scores = found.toarray()[0]
     scores[{USER: snapshot.opted_out, POI: ~snapshot.places.eligible}.get(kind, row)] = 0
-    scores[[row, *ids.rows(exclude)]] = 0
+    hidden = ids.rows(exclude)
+    scores[[row, *hidden]] = 0
+    scores *= row not in hidden and not (kind == USER and snapshot.opted_out[row])
     best = np.argsort(-scores, kind="stable")[: min(k, np.count_nonzero(scores))]
     return pd.DataFrame(
         {"id": ids.values[best], "rank": np.arange(1, len(best) + 1), "score": scores[best]}

@@ -42,6 +42,12 @@ def case(request, shared_runner):
     return world, LAYOUTS[layout](shared_runner, world)
 
 
+@pytest.fixture(autouse=True)
+def no_place_is_taken_for_a_home(monkeypatch):
+    """In so small a world, some have a home's pattern by chance."""
+    monkeypatch.setattr("graphrec.db.read.naming.homes_among", lambda *_: set())
+
+
 def cells(matrix, rows, columns):
     return {(rows.values[i], columns.values[j]): n for (i, j), n in matrix.todok().items()}
 
@@ -57,7 +63,7 @@ def test_three_ways_of_counting_agree(case):
         assert cells(count(snapshot, path), *ends) == expected, text
         counts = graph.path_counts(text)
         assert cells(counts.matrix, counts.rows, counts.columns) == expected, text
-        query = graph._counting(text).instances_query(None, None)
+        query = graph.counting(text).instances_query(None, None)
         rows = graph.runner.read(query.text, **query.parameters)
         assert {(source, target): n for source, target, n in rows} == expected, text
 

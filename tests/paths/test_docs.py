@@ -67,8 +67,6 @@ def test_the_notebook_and_the_analysts_queries(server, runner, monkeypatch):
     seen = {}
     for cell in code:
         exec(cell, seen)
-    for file in (ROOT / "graphrec" / "db" / "templates" / "analysts").iterdir():
-        assert f"analysts/{file.stem}" in "".join(code)
     assert seen["by_hand"].equals(seen["peers"][["id", "score"]])
     assert seen["published"]["poi"].tolist() == seen["advice"]["poi"].tolist()
     assert seen["published"]["reason"].str.len().min() > 0

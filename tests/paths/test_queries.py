@@ -7,13 +7,13 @@ import neo4j
 import pandas as pd
 import pytest
 
-from graphrec.db.client.cypher import template
+from graphrec.analysis import venue_report
 from graphrec.db.client.marks import marked
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.events import read_events
 from graphrec.demo import generate_city
-from graphrec.errors import MappingError
+from graphrec.errors import MappingError, NotFoundError
 from graphrec.graph import Graph
 from tests.db.stored import FixedLists, checkins
 
@@ -40,8 +40,14 @@ def tour(graph):
     model = FixedLists(graph, {"a": ["y"], "b": ["y"]}, vectors={"x": [1, 0], "y": [0, 1]})
     graph.publish(model, dry_run=True)
     graph.publish(model, similar=True, vectors=True)
-    for file in (FOLDER / "analysts").iterdir():
-        graph.query(template(f"analysts/{file.stem}"), user="a", poi="y")
+    graph.summary()
+    graph.pathsim()
+    graph.similar("x", "P-U-P", within=1, where="id!=z")
+    graph.runner.write("CREATE (:Tag {name: 't'})-[:NEAR]->(:Tag {name: 'u'})")
+    with pytest.raises(NotFoundError):
+        graph.similar("v", "Tag-[NEAR]-Tag-[NEAR]-Tag")
+    graph.runner.write("MATCH (tag:Tag) DETACH DELETE tag")
+    venue_report(graph, "x")
     graph.forget("b")
     graph.unpublish()
     graph.runner.write("MATCH (mark:GraphrecLayout) DELETE mark")

@@ -71,11 +71,12 @@ def test_requests_at_once_do_not_mix(client, model):
 def test_similar_lists_no_homes(client, city, model):
     homes = set(model.snapshot.pois.values[model.trained.privacy.home])
     home = min(homes & set(city.query("MATCH ()-[:CHECKED_IN]->(p) RETURN p.id AS id")["id"]))
-    place = next(it for it in city.similar(home, "P-U-P", 50)["id"] if it not in homes)
+    shared = "MATCH (:POI {id: $home})<-[:CHECKED_IN]-()-[:CHECKED_IN]->(p) RETURN p.id AS id"
+    place = min(set(city.query(shared, home=home)["id"]) - homes)
     peers = city.similar(place, "P-U-P", 1000)["id"]
-    assert home in set(peers)
+    assert len(peers) and homes.isdisjoint(peers)
     found = client.get("/similar", params={"id": place, "path": "P-U-P", "k": 1000})
-    assert [row["id"] for row in rows(found)] == [it for it in peers if it not in homes]
+    assert [row["id"] for row in rows(found)] == peers.tolist()
 
 
 def test_audience_as_json_and_as_csv(client, model):

@@ -28,7 +28,8 @@ VISIT = {"user": "during an outage", "poi": "place-0007", "time": "2024-06-01T19
     ],
 )
 def test_the_models_own_peers_are_the_graphs(city, model, source, path):
-    own = peers(model.snapshot, city.parse_path(path), source, 500)
+    homes = model.snapshot.pois.values[model.trained.privacy.home & path.startswith("P")]
+    own = peers(model.snapshot, city.parse_path(path), source, 500, homes)
     expected = city.similar(source, path, 500)
     assert len(own) and own["id"].tolist() == expected["id"].tolist()
     assert own["score"].tolist() == pytest.approx(expected["score"].tolist())

@@ -5,15 +5,14 @@ A row is a node `here`, the values of the variables that are still needed, and a
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from graphrec.data.relations import POI, USER
 from graphrec.db.client.cypher import template
 from graphrec.db.client.literals import literal
 from graphrec.db.mapping.parts import id_keys
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.step_rows import hops_of, step_rows, value_names
-from graphrec.paths.shape import carried, reverse, variables
+from graphrec.paths.shape import carried, is_mirrored, reverse, variables
 from graphrec.paths.terms import MetaPath, Step
 
 
@@ -32,6 +31,18 @@ class Query:
     parameters: dict[str, object]
 
 
+@dataclass(frozen=True)
+class Filter:
+    """A condition on one variable."""
+
+    text: str = "true"
+    parameters: dict[str, object] = field(default_factory=dict)
+
+    def __and__(self, other: "Filter") -> "Filter":
+        texts = [text for text in (self.text, other.text) if text != "true"]
+        return Filter(" AND ".join(texts) or "true", self.parameters | other.parameters)
+
+
 def column_of(variable: str) -> str:
     return f"by_{variable}"
 
@@ -42,7 +53,7 @@ class Compiler:
     def __init__(self, schema: Schema, adjacency: Callable[[Step], Adjacency]) -> None:
         self.schema, self.adjacency = schema, adjacency
         self.nodes = schema.node_types()
-        self.parameters: dict[str, object] = {}
+        self.parameters = schema.parameters()
 
     def instances(
         self, path: MetaPath, sources: Sequence[str] | None, target: str | None, atomic: bool
@@ -62,22 +73,49 @@ class Compiler:
         )
         return Query(text, self.parameters)
 
-    def similar(self, path: MetaPath, source: str, k: int, hidden: Sequence[str]) -> Query:
-        """`id, score` of the best `k` peers along a symmetric path."""
+    def similar(
+        self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]
+    ) -> Query:
+        """`id, score` of the best `k` peers along a symmetric path. `shown` tests `peer`."""
         kind = path.steps[0].source
-        shown = {
-            USER: f"NOT {self.schema.user.opted_out('peer')}",
-            POI: self.schema.eligible.by_properties("peer"),
-        }
-        self.parameters |= {"k": k, "hidden": list(hidden)}
+        tests = [shown.text, *([f"NOT {self._id(kind, 'peer')} IN $hidden"] if hidden else [])]
+        self.parameters |= {"k": k, "hidden": list(hidden), **shown.parameters}
         text = template(
             "paths/similar",
             start=self._start(kind, [source]),
             start_round_trips=self._round_trips("start", path),
             walk=self._walk("start", path, len(path.steps)),
             id=self._id(kind, "peer"),
-            shown=shown.get(kind, "true"),
+            shown=" AND ".join(tests),
+            # By Cauchy and Schwarz, M[y,y] is at least M[x,y]² / M[x,x].
+            ceiling="2 * shared * own / (own * own + shared * shared)"
+            if is_mirrored(path)
+            else "Infinity",
             peer_round_trips=self._round_trips("peer", path),
+        )
+        return Query(text, self.parameters)
+
+    def half(self, path: MetaPath, steps: int, kept: Sequence[str], on_page: str) -> Query:
+        """The first `steps` from a page of `start` nodes, as lists: ends, instances, values."""
+        first, last = self.nodes[path.steps[0].source], self.nodes[path.steps[steps - 1].target]
+        columns = [first.key("start"), last.key("end"), "instances", *map(column_of, kept)]
+        text = template(
+            "paths/half",
+            start=first.pattern("start"),
+            on_page=on_page,
+            walk=self._walk("start", path, steps),
+            kept="".join(f"{column_of(variable)}, " for variable in kept),
+            end=last.key("end"),
+            columns=", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
+        )
+        return Query(text, self.parameters)
+
+    def reached(self, path: MetaPath, source: str, steps: int) -> Query:
+        """How many nodes the first `steps` lead to, with and without the start itself."""
+        text = template(
+            "paths/reached",
+            start=self._start(path.steps[0].source, [source]),
+            walk=self._walk("start", path, steps),
         )
         return Query(text, self.parameters)
 
@@ -98,7 +136,7 @@ class Compiler:
         """M[x,x], which never needs more than half the path."""
         middle, back = len(path.steps) // 2, reverse(path)
         first_half = self._walk(node, path, middle)
-        if path.steps[:middle] == back.steps[: len(path.steps) - middle]:
+        if is_mirrored(path):
             return f"{first_half}\nRETURN sum(instances * instances) AS round_trips"
         return template(
             "paths/round_trips",

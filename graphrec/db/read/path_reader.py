@@ -1,62 +1,101 @@
 """The questions that analysts ask along meta paths."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 
 import pandas as pd
 
 from graphrec.data.ids import Id, id_text
-from graphrec.data.relations import POI
 from graphrec.db.client.literals import with_literals
 from graphrec.db.client.marks import check_finished
-from graphrec.db.read.counting import MAX_FOLLOWED, MAX_PAIRS, Counting, PathCounts
+from graphrec.db.read.all_peers import all_peers
+from graphrec.db.read.counting import MAX_FOLLOWED, MAX_PAIRS, Counting
+from graphrec.db.read.peer_filters import Conditions, Position
+from graphrec.db.read.peers import PeersOf
+from graphrec.db.read.pull import Pull
 from graphrec.db.read.reader import GraphReader
+from graphrec.db.read.summary import Summary, described, summarise
+from graphrec.db.read.unmapped import KeylessIndexes, Unmapped
+from graphrec.errors import GraphrecError, MappingError, PathError
+from graphrec.paths.counts import PathCounts
 from graphrec.paths.enumerate import list_paths
-from graphrec.paths.parse import parse_node_type
+from graphrec.paths.parse import LABELS, names_in, parse_node_type
 from graphrec.paths.shape import is_symmetric, spell
-from graphrec.paths.terms import MetaPath
 from graphrec.runtime.limits import checked_k
 
 
 class PathReader(GraphReader):
+    """A path may use any label and relationship type, and a node may be given by its name.
+
+    Results leave out homes and people who opted out. An empty one says why in `attrs["why"]`.
+    """
+
+    def summary(self) -> Summary:
+        """The graph's labels and relationship types, with their counts. It needs no mapping."""
+        return summarise(self.runner)
+
+    def __repr__(self) -> str:
+        return f"<graphrec.Graph: {described(self.runner)}{', closed' * self.runner.closed}>"
+
+    def _repr_html_(self) -> str | None:
+        with suppress(GraphrecError):
+            return None if self.runner.closed else self.summary()._repr_html_()
+        return None
+
     def similar(
         self,
         id: Id,
         path: str = "U-P-U",
         k: int = 10,
         *,
+        where: Conditions = (),
+        within: float | None = None,
+        near: Position | None = None,
         exclude: Iterable[Id] = (),
         limit: float = MAX_FOLLOWED,
     ) -> pd.DataFrame:
-        """`id, rank, score`: a node's PathSim peers along a symmetric path, counted in Cypher.
+        """`id, rank, score`, and `name` if they have one: a node's PathSim peers, from Cypher.
 
-        Ineligible places and people who opted out are left out, as are the ids in `exclude`.
-        A path that is estimated to follow more than `limit` links is refused.
+        where: conditions on the peers. Ineligible places and the ids in `exclude` are left out.
+        within: only places so many km from the one asked about, or from the position `near`.
+        limit: a path that is estimated to follow more links is refused.
         """
-        counting = self._counting(path)
-        hidden = [*self._hidden(counting.path), *map(id_text, exclude)]
-        return counting.peers(id_text(id), checked_k(k), hidden, limit)
+        peers = PeersOf(self.counting(path), id_text(id), limit)
+        return peers.narrowed(where, within, near, exclude).best(checked_k(k))
+
+    def pathsim(
+        self, path: str = "U-P-U", k: int = 10, *, where: Conditions = (), limit: float = MAX_PAIRS
+    ) -> pd.DataFrame:
+        """`id, rank, peer, score`, and `name, peer_name` if they have any: every node's peers."""
+        return all_peers(self.counting(path), checked_k(k), where, limit)
 
     def path_counts(self, path: str, *, limit: float = MAX_PAIRS) -> PathCounts:
         """A path's exact matrix, with its ids. One of over `limit` estimated pairs is refused."""
-        return self._counting(path).matrix(limit)
+        return self.counting(path).matrix(limit)
 
     def path_instances(self, source: Id, target: Id | None = None, *, path: str) -> pd.DataFrame:
-        """`source, target, path, instances` for each atomic path, counted in Cypher.
+        """`source, target, path, instances` for each atomic path, and the target's `name`.
 
         With no target, they are counted to every node that the path reaches.
         """
-        return self._counting(path).atomic_instances(id_text(source), _text(target))
+        target = None if target is None else id_text(target)
+        return self.counting(path).atomic_instances(id_text(source), target)
 
     def path_cypher(self, path: str, source: Id | None = None, target: Id | None = None) -> str:
         """A query that counts a path's instances, and runs as it stands in Neo4j Browser."""
-        query = self._counting(path, pasted=True).instances_query(_text(source), _text(target))
+        counting = self.counting(path, pasted=True)
+        start, end = (
+            None if node is None else counting.find(kind, id_text(node))
+            for kind, node in ((counting.first, source), (counting.last, target))
+        )
+        query = counting.instances_query(start, end)
         return with_literals(query.text, query.parameters)
 
     def similar_cypher(self, id: Id, path: str = "U-P-U", k: int = 10) -> str:
         """The query behind `similar`, to run as it stands."""
-        counting = self._counting(path, pasted=True)
-        hidden = self._hidden(counting.path)
-        query = counting.peers_query(id_text(id), checked_k(k), hidden, MAX_FOLLOWED)
+        peers = PeersOf(self.counting(path, pasted=True), id_text(id))
+        query = peers.pasted(checked_k(k))
         return with_literals(query.text, query.parameters)
 
     def paths(
@@ -80,20 +119,27 @@ class PathReader(GraphReader):
         ]
         return pd.DataFrame(rows, columns=["path", "steps", "symmetric", "pairs", "cost"])
 
-    def _counting(self, text: str, pasted: bool = False) -> Counting:
+    def counting(self, text: str, pasted: bool = False) -> Counting:
+        """What every question along a path starts from."""
         check_finished(self.runner)
-        return Counting(self._pull(), self.parse_path(text), pasted)
+        unfit = None
+        try:
+            pull = self._pull()
+        except MappingError as error:
+            if self.schema.model_fields_set:
+                raise
+            unfit = error  # there is no mapping, and this is not graphrec's layout
+        else:
+            with suppress(PathError):
+                return Counting(self, pull, self.parse_path(text), pasted)
+        unmapped = Unmapped(self.runner, None if unfit else pull.schema)
+        if unfit and (names_in(text) - set(unmapped.kinds)) & set(LABELS.values()):
+            labels = ", ".join(list(unmapped.kinds)[:12])
+            raise MappingError(f"{unfit} Or give a path of the graph's own labels: {labels}.")
+        schema, path = unmapped.parse(text)
+        pull = Pull(self.runner, schema, self._any_indexes, self.progress)
+        return Counting(self, pull, path, pasted)
 
-    def _hidden(self, path: MetaPath) -> list[str]:
-        """The places that are ineligible for a reason which only the whole graph shows."""
-        rule = self.schema.eligible
-        if path.steps[0].source == POI and (
-            rule.categories or rule.not_categories or rule.min_visitors
-        ):
-            snapshot = self.snapshot()
-            return list(snapshot.pois.values[~snapshot.places.eligible])
-        return []
-
-
-def _text(id: Id | None) -> str | None:
-    return None if id is None else id_text(id)
+    @cached_property
+    def _any_indexes(self) -> KeylessIndexes:
+        return KeylessIndexes(self.runner)

@@ -24,7 +24,7 @@ _List: TypeAlias = tuple[str, Any, list[tuple[Any, ...]]]
 @dataclass(frozen=True)
 class ListKind:
     name: str
-    """The value of the `graphrec` property: `recommended`, `similar` or `forecast`."""
+    """The value of the `graphrec` property: `recommended`, `similar`, `forecast` or `peers`."""
     type: str
     source: Node
     target: Node
@@ -85,9 +85,9 @@ def replace_lists(
     return ListCounts(replaced, len(listed) - replaced, removed, relationships)
 
 
-def remove_all(runner: Runner, node: Node) -> int:
-    """Delete every relationship that graphrec published from such nodes, whatever its type."""
-    holders = runner.read(template("publish/all_holders", source=node.pattern("source")))
+def remove_all(runner: Runner) -> int:
+    """Delete every relationship that graphrec published, whatever its type and its ends."""
+    holders = runner.read(template("publish/all_holders"))
     elements, query = [element for (element,) in holders], template("publish/remove")
     counts = in_batches(
         lambda rows: runner.write(query, elements=elements[rows])[0][0],

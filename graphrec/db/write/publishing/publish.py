@@ -111,7 +111,7 @@ def similar_places(schema: Schema) -> ListKind:
 def unpublish(graph: GraphReader) -> Removed:
     runner, schema = graph.runner, graph.schema
     read_marks(runner)
-    relationships = remove_all(runner, schema.user) + remove_all(runner, schema.poi)
+    relationships = remove_all(runner)
     return Removed(relationships, remove_vectors(runner, schema))
 
 

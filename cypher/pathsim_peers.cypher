@@ -7,7 +7,8 @@ WITH user, place, sum(coalesce(visit.count, 1)) AS visits
 WITH user, sum(visits * visits) AS own, collect({place: place, visits: visits}) AS history
 UNWIND history AS mine
 WITH user, own, mine.place AS place, mine.visits AS visits
-MATCH (place)<-[visit:CHECKED_IN]-(peer:User) WHERE peer <> user
+MATCH (place)<-[visit:CHECKED_IN]-(peer:User)
+WHERE peer <> user AND coalesce(peer.opted_out, false) = false
 WITH peer, own, sum(visits * coalesce(visit.count, 1)) AS shared
 CALL (peer) {
   MATCH (peer)-[visit:CHECKED_IN]->(place:POI)

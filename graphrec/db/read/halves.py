@@ -1,0 +1,95 @@
+"""The two halves of a symmetric path as matrices, with Cypher counting their atomic instances."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from graphrec.data.building import Columns
+from graphrec.data.ids import UNKNOWN, Ids
+from graphrec.data.relations import Relation
+from graphrec.db.client.cypher import quote
+from graphrec.db.read.compiler import column_of
+from graphrec.db.read.counting import Counting
+from graphrec.db.read.node_scan import NodeScan, scan_nodes
+from graphrec.db.read.paging import Pager, Reading, size_of
+from graphrec.db.read.step_rows import hops_of
+from graphrec.kernels.arrays import Floats
+from graphrec.paths.cost import check_size, from_everywhere
+from graphrec.paths.pathsim import Halves
+from graphrec.paths.shape import carried, is_mirrored, reverse
+from graphrec.paths.terms import MetaPath, Step
+from graphrec.runtime.parallel import side_by_side
+
+
+def count_halves(counting: Counting, limit: float) -> tuple[Ids, Halves]:
+    """The nodes at the path's ends, and its halves. A half of over `limit` cells is refused."""
+    path = counting.path
+    if not all(hops_of(counting.pull.schema, step.relation) for step in path.steps):
+        # Cypher cannot derive such a step as `near`. It counts the links, and SciPy the halves.
+        return counting.snapshot.nodes[counting.first], Halves.of(path, counting.hops, limit)
+    middle = (len(path.steps) + 1) // 2
+    kept = list(carried(path, middle))
+    sides = (
+        [(path, middle)]
+        if is_mirrored(path)
+        else [(path, middle), (reverse(path), len(path.steps) - middle)]
+    )
+    tables = count_atomic(counting, sides, kept, limit)
+    ids = Ids.of(tables[0]["source"].categories)
+    keys = [np.concatenate([table["target"].codes for table in tables]).astype(np.int64)]
+    keys += [np.concatenate([table[column_of(name)] for table in tables]) for name in kept]
+    columns = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
+        codes, values = pd.factorize(key)
+        columns = pd.factorize(columns * len(values) + codes)[0]
+    shape, matrices = (len(ids), int(columns.max(initial=0)) + 1), []
+    for table, own in zip(tables, np.split(columns, [len(tables[0]["weight"])]), strict=False):
+        rows = ids.rows(table["source"].categories)[table["source"].codes]
+        matrices.append(csr_array((table["weight"], (rows, own.astype(np.int32))), shape))
+    return ids, Halves(matrices[0], matrices[-1])
+
+
+def count_atomic(
+    counting: Counting, sides: list[tuple[MetaPath, int]], kept: list[str], limit: float
+) -> list[Columns]:
+    """For each path, `source, target, weight` and the `kept` variables after so many steps."""
+    pull, (path, steps) = counting.pull, sides[0]
+    ends = list(dict.fromkeys([counting.first, path.steps[steps - 1].target]))
+    nodes = [counting.nodes[kind] for kind in ends]
+    indexed = dict(zip(ends, pull.indexes.cover(nodes, pull.progress), strict=True))
+
+    def listed(kind: str) -> NodeScan:
+        facts = {"degree": _degree(counting, path.steps[0])} if kind == ends[0] else {}
+        kept = pull.schema.keeps(kind, "node"), pull.schema.parameters()
+        return scan_nodes(pull.runner, counting.nodes[kind], facts, indexed[kind], *kept)
+
+    scans = dict(zip(ends, side_by_side(listed, ends), strict=True))
+    start = scans[ends[0]]
+    sizes = start.facts["degree"] if steps == 1 else _sizes(counting, start, steps, limit)
+    readings = []
+    for number, side in enumerate(sides):
+        query = counting.compiler(None).half(*side, kept, start.on_page("start"))
+        half, values = Relation(f"half {number}", ends[0], ends[-1]), tuple(map(column_of, kept))
+        readings.append(Reading(half, query.text, ("weight",), values, query.parameters))
+    scans[ends[0]] = replace(start, facts={size_of(it.relation): tuple(sizes) for it in readings})
+    return list(Pager(pull.runner, pull.schema, scans).read(readings, pull.progress).values())
+
+
+def _degree(counting: Counting, step: Step) -> str:
+    """At most how many links a step follows from `node`."""
+    hops = hops_of(counting.pull.schema, step.relation)
+    types = [hop.types()[0 if step.forward else -1] for hop in hops]
+    return " + ".join(f"COUNT {{ (node)-[:{quote(name)}]-() }}" for name in types)
+
+
+def _sizes(counting: Counting, start: NodeScan, steps: int, limit: float) -> Floats:
+    """At most how many rows each start gives, so that pages stay bounded."""
+    hops = counting.hops[:steps]
+    check_size(counting.path, from_everywhere(hops).widest, limit, "pairs")
+    walks = np.ones(hops[-1].shape[1])
+    for hop in reversed(hops):
+        walks = np.minimum((hop != 0) @ walks, hops[-1].shape[1])
+    rows = counting.snapshot.nodes[counting.first].rows(start.ids)
+    return np.where(rows == UNKNOWN, 1, np.append(walks, 0)[rows] + 1)
