@@ -52,6 +52,7 @@ def _by_content(survey: Survey, route: Route) -> float:
     source, target, names = route.source, route.target, route.names()
     located = [bool(values.location(survey.of_nodes(end))) for end in (source, target)]
     samples = survey.of_links(route)
+    last = route.hop.steps()[-1] if route.hop.through else route.hop
     groups = f"{clues.CATEGORIES}|{clues.TAGS}"
     return (
         2 * (says(source, clues.USERS) - says(target, clues.USERS))
@@ -63,7 +64,7 @@ def _by_content(survey: Survey, route: Route) -> float:
         + 2 * bool(values.rating(samples) or values.count(samples))
         + log10(route.links)
         + sum(min(log10(survey.sizes[end]), 2) for end in (source, target))
-        + ([route.hop, *route.hop.steps()][-1].direction == "out")
+        + (last.direction == "out")
         + (route.hop.direction == "out") / 2
         - 1.5 * len(route.middles())
     )

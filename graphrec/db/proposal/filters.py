@@ -14,6 +14,8 @@ FEWEST_KEPT = 0.2
 """A condition that keeps less has probably been misread."""
 
 _GONE = r"(soft )?deleted|removed|trashed|spam|fake|fraud\w*|test(er|ing)?|duplicate"
+_STAGES = "requested|invited|returned|expired"
+"""Sound links pass through these too, so the time of one is no fault."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ OF_USERS = Faults(
     "active|enabled",
 )
 OF_LINKS = Faults(
-    rf"{_GONE}|cancel\w*( \w+)*|no ?show|refunded|failed|declined|rejected|void(ed)?|abandoned",
+    rf"{_GONE}|cancell?ed( \w+)*|cancel(lation)?|no ?show|refunded|failed|declined|rejected|void(ed)?|abandoned",
     "pending|requested|invited|draft|expired|returned|unpaid|hidden|flagged|unfollowed|unsaved|"
-    "revoked|ended|blocked|waitlist(ed)?",
+    "revoked|blocked|waitlist(ed)?",
     "active|accepted|confirmed|completed|approved|published",
 )
 OF_OFFERS = Faults(
@@ -78,7 +80,7 @@ def _candidates(survey: Survey, pattern: str, faults: Faults) -> Iterator[str]:
                 yield compared(name, "!=", ["true"])
             elif _is_named(name, faults.virtues):
                 yield compared(name, "!=", ["false"])
-        elif _is_named(name, either) and any(map(values.is_time, own)):
+        elif _is_named(name, f"(?!{_STAGES})({either})") and any(map(values.is_time, own)):
             # Some exports write a word or a zero in place of nothing.
             stand_ins = sorted({str(it) for it in own if it in ("NULL", 0)})
             yield compared(name, "=", stand_ins) if stand_ins else f"{_subject(name)} is null"

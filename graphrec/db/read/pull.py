@@ -31,14 +31,17 @@ class Pull:
     ) -> None:
         self.runner, self.schema, self.indexes, self.progress = runner, schema, indexes, progress
         self.scans: dict[str, NodeScan] = {}
+        self._attribute_names: dict[str, tuple[str, ...]] = {}
 
     def everything(self) -> Snapshot:
+        self._attribute_names = {USER: self.schema.user.attributes, POI: self.schema.poi.attributes}
         relations = [self.schema.visit(), *self.schema.hops(), BLOCK]
         self.list_nodes(self.schema.node_types(), relations)
         return self._snapshot([self._visits(), *(self._counts(each) for each in relations[1:])])
 
     def places(self) -> Snapshot:
         """All but the users and their links."""
+        self._attribute_names = {POI: self.schema.poi.attributes}
         relations = [it for it in self.schema.hops() if USER not in (it.source, it.target)]
         self.list_nodes(self.schema.node_types().keys() - {USER}, relations)
         return self._snapshot([self._counts(relation) for relation in relations])
@@ -108,7 +111,8 @@ class Pull:
 
     def _facts(self, kind: str) -> dict[str, str]:
         schema = self.schema
-        facts = {_attribute(name): value_of("node", name) for name in self._attribute_names(kind)}
+        names = self._attribute_names.get(kind, ())
+        facts = {_attribute(name): value_of("node", name) for name in names}
         if kind != POI:
             return facts | {"opted_out": schema.user.opted_out("node")} if kind == USER else {}
         lat, lon = schema.poi.coordinates("node")
@@ -119,12 +123,9 @@ class Pull:
             facts["names"] = schema.categories.names("node")
         return facts
 
-    def _attribute_names(self, kind: str) -> tuple[str, ...]:
-        return {USER: self.schema.user.attributes, POI: self.schema.poi.attributes}.get(kind, ())
-
     def _attributes(self, kind: str) -> Columns:
-        facts = self.scans[kind].facts if kind in self.scans else {}
-        return {name: facts.get(_attribute(name), ()) for name in self._attribute_names(kind)}
+        names = self._attribute_names.get(kind, ())
+        return {name: self.scans[kind].facts[_attribute(name)] for name in names}
 
     def _pois(self) -> Columns:
         return {"poi": self.scans[POI].ids} | self.scans[POI].facts
