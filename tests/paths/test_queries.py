@@ -54,6 +54,7 @@ def tour(graph):
     graph.forget("c")
     graph.reachable(["c"])
     graph.propose_mapping()
+    Graph(graph.runner, Schema.parse("poi.where = ['owned is null']"), graph.home).snapshot()
     mapping = "visits = { type = 'CHECKED_IN', attributes.times = 'count' }"
     Graph(graph.runner, Schema.parse(mapping), graph.home).parse_path("U-[times=2]-P")
     with pytest.raises(MappingError):

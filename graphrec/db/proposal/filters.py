@@ -37,7 +37,8 @@ OF_USERS = Faults(
     "active|enabled",
 )
 OF_LINKS = Faults(
-    rf"{_GONE}|cancell?ed( \w+)*|cancel(lation)?|no ?show|refunded|failed|declined|rejected|void(ed)?|abandoned",
+    rf"{_GONE}|cancell?ed( \w+)*|cancel(lation)?|no ?show|refunded|failed|"
+    "declined|rejected|void(ed)?|abandoned",
     "pending|requested|invited|draft|expired|returned|unpaid|hidden|flagged|unfollowed|unsaved|"
     "revoked|blocked|waitlist(ed)?",
     "active|accepted|confirmed|completed|approved|published",

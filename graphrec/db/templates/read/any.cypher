@@ -1,2 +1,4 @@
 // Whether anything fits a pattern. It stops at the first match.
-RETURN EXISTS { MATCH {{pattern}} WHERE {{condition}} }
+MATCH {{pattern}} WHERE {{condition}}
+WITH true AS found LIMIT 1
+RETURN count(found) > 0
