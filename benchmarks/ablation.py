@@ -4,34 +4,34 @@ python -m benchmarks.ablation DATA_FOLDER [--sets ...] [--only kinds|lasso]
 """
 
 import argparse
+import re
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.datasets import NEW_PLACES_SETS, Dataset, measure
-from graphrec.signals import catalogue
+from graphrec.data.relations import BUSY, IN_CATEGORY, NEAR, NEXT
+from graphrec.signals import defaults
 from graphrec.signals.network import Network
-from graphrec.training import selection
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
 
 KINDS = {
-    "spectra and SVD++": lambda entry: entry.kind in ("spectrum", "factors"),
-    "friends": lambda entry: entry.path.startswith("U-U"),
-    "categories": lambda entry: "C" in entry.path,
-    "geography": lambda entry: "near" in entry.path or "A" in entry.path,
-    "time": lambda entry: any(word in entry.path for word in ("slot", "next", "T")),
+    "truncated SVDs and SVD++": lambda spec: spec.kind.tag in ("svd", "svdpp"),
+    "friends": lambda spec: (spec.path or "").startswith("U-U"),
+    "categories": lambda spec: "C" in (spec.path or "") or IN_CATEGORY in spec.needs,
+    "geography": lambda spec: re.search("near|A", spec.path or "") or NEAR in spec.needs,
+    "time": lambda spec: re.search("slot|next", spec.path or "") or {NEXT, BUSY} & {*spec.needs},
 }
 
 
-def run(split, seed=0):
+def run(split, seed=0, **options):
     """Recall@10, the paths kept and tried, and the CPU seconds to count and to list."""
-    model = fit(split.train, context=False, seed=seed)
+    model = fit(split.train, context=False, seed=seed, **options)
     users = split.train.users.values[split.new_places[0]].tolist()
     started = time.process_time()
-    model.trained.engine.recount(Network(split.train, seed))
+    model.trained.ranker.refit(Network(split.train, seed))
     counted = time.process_time()
     lists = split.lists(model.recommend(users, raw=True), 10)
     listed, paths = time.process_time(), model.weights().query("path != ''")
@@ -46,18 +46,19 @@ def run(split, seed=0):
 
 def kinds(split, whole):
     """Recall without each kind, over the whole model's. NaN where the data lacks the kind."""
-    _, absent = catalogue.recipes(catalogue.NEW_PLACES, split.train)
-    present, ratios = [it for it in catalogue.NEW_PLACES if it.name not in absent], {}
+    network = Network(split.train)
+    present, ratios = [spec for spec in defaults.NEW_PLACES if spec.has_data(network)], {}
     for name, is_of_kind in KINDS.items():
-        others = [entry for entry in present if not is_of_kind(entry)]
-        with patch.object(catalogue, "NEW_PLACES", others):
-            ratios[name] = run(split)["recall"] / whole["recall"] if others != present else np.nan
+        others = [spec for spec in present if not is_of_kind(spec)]
+        is_absent = others == present
+        ratios[name] = (
+            np.nan if is_absent else run(split, built_in=others)["recall"] / whole["recall"]
+        )
     return ratios
 
 
 def lasso(split, whole):
-    with patch.object(selection, "LAMBDAS_W", selection.LAMBDAS_W[:1]):
-        dense = run(split)
+    dense = run(split, select=False)
     return whole | {f"{name}, no selection": value for name, value in dense.items()}
 
 

@@ -77,7 +77,7 @@ class Bench:
         self._save(data, name, self._run(data, name, "test", best["settings"]))
 
     def ours(self, data, name, seeds):
-        from graphrec.training.train import fit
+        from graphrec.training.fit import fit
 
         split, runs = data.test, []
         users = split.train.users.values[split.new_places[0]].tolist()

@@ -13,7 +13,7 @@ from graphrec.data.clock import DAY
 from graphrec.data.derived import on_globe
 from graphrec.data.snapshot import NO_TIME
 from graphrec.evaluation.baselines import once
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
 
 K, VENUES, FEWEST_NEWCOMERS = 100, 100, 3
 RADII_KM = (0.2, 0.5, 1, 2, 5)

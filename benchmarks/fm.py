@@ -18,8 +18,9 @@ from graphrec.models.fm import contracted, expanded
 from graphrec.models.svrg import Solver, fit_fm
 from graphrec.runtime.parallel import thread_count
 from graphrec.runtime.progress import SILENT
+from graphrec.signals.network import Network
 from graphrec.signals.query import Query
-from graphrec.training.latent import DEFAULTS, factor_paths, training_pairs
+from graphrec.training.latent_fm import DEFAULTS, factor_paths, training_pairs
 
 BATCH, CHECKS_PER_EPOCH = 4096, 2
 
@@ -115,7 +116,7 @@ def main():
     parser.add_argument("--patience", type=float, default=15, help="in multiples of our time")
     arguments = parser.parse_args()
     everyone = Query.everyone(Dataset(arguments.data / arguments.set).snapshot)
-    factored = factor_paths(everyone, (), 0, DEFAULTS, SILENT)
+    factored = factor_paths(Network(everyone.world), (), DEFAULTS, SILENT)
     problem = training_pairs(*factored, everyone, 0, DEFAULTS)[0]
     print(f"{len(problem.user):,} pairs, {len(problem.groups)} features, rank {DEFAULTS.fm.rank}")
     fit_fm(problem, DEFAULTS.fm.model_copy(update={"rank": 1, "epochs": 1}))  # loads the kernels

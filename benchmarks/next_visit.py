@@ -16,7 +16,7 @@ from graphrec.data.clock import DAY
 from graphrec.data.derived import on_globe
 from graphrec.evaluation.baselines import RP3beta
 from graphrec.evaluation.tasks import NextVisits
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
 
 
 class Protocol:

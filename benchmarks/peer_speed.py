@@ -20,8 +20,8 @@ from benchmarks.datasets import Dataset, measure
 from benchmarks.peers import libraries
 from benchmarks.peers.gds import gds_server
 from graphrec.runtime.parallel import thread_count
-from graphrec.training.latent import DEFAULTS
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
+from graphrec.training.latent_fm import DEFAULTS
 
 K = 10
 SMALL_GRIDS = {

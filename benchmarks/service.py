@@ -55,7 +55,7 @@ def one_user(graph, model, users):
     usual = each(lambda user: graph.runner.read(COLLABORATIVE_FILTERING, user=user), users)
     print(f"{'collaborative filtering':26}{latency(usual)}")
     questions = {"recommend": {}, "  with reasons": {"reasons": True}}
-    if model.report["data"]["timed_visits"]:
+    if model.report.data.timed_visits:
         questions["  here and now"] = {"at": "now", "revisits": True}
     for name, options in questions.items():
         ours = each(lambda user, options=options: model.recommend(user, **options), users)

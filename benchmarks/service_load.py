@@ -28,7 +28,7 @@ from benchmarks.service_client import Client, latency, loaded, serving
 from graphrec.db.local import java
 from graphrec.db.mapping.schema import Schema
 from graphrec.store import kept
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
 
 READERS = 4
 MIX = {"list": 100, "now": 90, "batch": 9, "similar": 1}

@@ -11,48 +11,53 @@ import pandas as pd
 from graphrec.data.ids import Id, Ids, id_text
 from graphrec.data.snapshot import Snapshot
 from graphrec.db.mapping.schema import MAPPING_FILE, Schema
-from graphrec.errors import InputError
+from graphrec.errors import ModelError
 from graphrec.kernels.arrays import Bools, Floats
 from graphrec.pipeline import places
-from graphrec.pipeline.allowed import allowed_items, listed
 from graphrec.pipeline.audience import AudienceFinder
-from graphrec.pipeline.context import HereAndNow
 from graphrec.pipeline.evidence import Evidence
-from graphrec.pipeline.history import HistorySource, LiveHistories, StoredHistories, with_history
-from graphrec.pipeline.lists import Lister
+from graphrec.pipeline.history import HistorySource, LiveHistories, StoredHistories
+from graphrec.pipeline.lists import Pipeline
 from graphrec.pipeline.locality import Locality
+from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.request import ListRequest
 from graphrec.runtime.limits import checked_k
-from graphrec.runtime.signatures import taking
+from graphrec.runtime.signatures import taking, with_keywords
 from graphrec.signals.network import Network
 from graphrec.store import kept
-from graphrec.store.trained import Trained
+from graphrec.store.report import Report
+from graphrec.store.saved import SavedModel
 
 if TYPE_CHECKING:
     from graphrec.db.read.path_reader import PathReader
-
-_ROWS_PER_PAGE = 50_000
 
 
 class Model:
     """With an open graph it reads each user's history live. Without, it uses its own copy."""
 
-    def __init__(self, trained: Trained, graph: "PathReader | None" = None) -> None:
+    def __init__(self, trained: SavedModel, graph: "PathReader | None" = None) -> None:
         self.trained, self._graph = trained, graph
-        self._network = Network(trained.snapshot, self.report["settings"]["seed"])
+        self._network = Network(trained.snapshot, self.report.seed)
         self._stored = StoredHistories(trained.snapshot)
         self._evidence = Evidence(self._network, trained.privacy)
         self._locality = Locality(self._network)
         self._public = trained.snapshot.places.eligible & ~trained.privacy.sensitive
 
+    def __repr__(self) -> str:
+        data, histories = self.report.data, "live" if self.graph else "stored"
+        return (
+            f"<Model {self.id}: {self.report.model}, {data.users:,} users, {data.places:,} places, "
+            f"{histories} histories>"
+        )
+
     @property
-    def report(self) -> dict[str, Any]:
-        """The settings, the size of the data and the validation figures, ready for JSON."""
+    def report(self) -> Report:
+        """The settings, the size of the data and the validation figures."""
         return self.trained.report
 
     @property
     def id(self) -> str:
-        return str(self.report["id"])
+        return self.report.id
 
     @property
     def snapshot(self) -> Snapshot:
@@ -109,12 +114,13 @@ class Model:
         raw: the ranker's own order, with sensitive places included.
         reasons: add the `reason` to show the user. `explain` adds `shares` and `instances` too.
         """
-        pages = list(self._pages(request))
+        pages = list(Pipeline(*self._stages).lists(request))
         return pages[0] if len(pages) == 1 else pd.concat(pages, ignore_index=True)
 
+    @with_keywords(ListRequest, without=("user", "all", "history"))
     def recommend_all(self, k: int = 10, **options: Any) -> Iterator[pd.DataFrame]:
         """`recommend(all=True)` a page at a time, so that memory stays bounded."""
-        return self._pages(ListRequest(k=k, all=True, **options))
+        return Pipeline(*self._stages).lists(ListRequest(k=k, all=True, **options))
 
     def audience(
         self, poi: Id, k: int = 100, *, slot: str | None = None, holdout: float = 0, seed: int = 0
@@ -124,14 +130,9 @@ class Model:
         slot: rank for visits in one time slot.
         holdout: the part of the list to mark as `control`, at random by `seed`.
         """
-        finder = AudienceFinder(
-            self.trained.engine,
-            self._evidence,
-            self._stored.everyone,
-            self.snapshot.places.eligible & ~self.trained.privacy.home,
-            self.histories,
-            self._locality,
-        )
+        if self.report.model != "path-fm":
+            raise ModelError("An audience needs chances, which latent-fm lacks. Train path-fm.")
+        finder = AudienceFinder(*self._stages, self._stored.everyone)
         return finder.find(id_text(poi), checked_k(k), slot, holdout, seed)
 
     def privacy_notes(self) -> list[str]:
@@ -141,10 +142,10 @@ class Model:
     def weights(self) -> pd.DataFrame:
         """`ranker, signal, path, kept, importance`: what the lasso kept, and what each is worth."""
         rows = [
-            (ranker, name, self.report["paths"].get(name, ""), part > 0, part)
-            for ranker, report in self.report["rankers"].items()
-            if report["served"]
-            for name, part in sorted(report["importance"].items(), key=lambda it: -it[1])
+            (ranker, name, self.report.paths.get(name, ""), part > 0, part)
+            for ranker, report in self.report.rankers.items()
+            if report.served
+            for name, part in sorted(report.importance.items(), key=lambda it: -it[1])
         ]
         return pd.DataFrame(rows, columns=["ranker", "signal", "path", "kept", "importance"])
 
@@ -161,38 +162,9 @@ class Model:
         shown[shown] = self.histories.listable(np.flatnonzero(shown))
         return shown
 
-    def _pages(self, request: ListRequest) -> Iterator[pd.DataFrame]:
-        k, source = checked_k(request.k), self.histories
-        lister = Lister(
-            self.trained.engine, self._evidence, source, k, request.reasons, request.explain
-        )
-        users, context = self._asked(request), HereAndNow.of(request, self._network)
-        pool = allowed_items(self._network, self.trained.privacy, request, context.position)
-        is_placed = request.within is not None or request.only is not None
-        stays_local = not is_placed and (request.near is not None or not request.raw)
-        size = _ROWS_PER_PAGE // k
-        for start in range(0, max(len(users), 1), size):
-            some = users[start : start + size]
-            query = source.query(some)
-            if request.history is not None:
-                query = with_history(query, request.history)
-            query = context.apply(query)
-            areas = self._locality.groups(query) if stays_local else [(np.arange(len(some)), None)]
-            groups = [(rows, pool if it is None else pool.narrowed(it)) for rows, it in areas]
-            yield lister.table(query, groups, some)
-
-    def _asked(self, request: ListRequest) -> list[str]:
-        user, history = request.user, request.history
-        if request.all:
-            if user is not None or history is not None:
-                raise InputError("Ask either for all users or for some, not for both.")
-            return list(self.users.values[self.histories.active(np.arange(len(self.users)))])
-        if user is None and history is None:
-            raise InputError("Name a user, give a history, or ask for all users.")
-        users = [""] if user is None else list(dict.fromkeys(listed(user)))
-        if history is not None and len(users) != 1:
-            raise InputError("A history belongs to one user. Name one, or none for a visitor.")
-        return users
+    @property
+    def _stages(self) -> tuple[HistorySource, Ranker, Evidence, Locality]:
+        return self.histories, self.trained.ranker, self._evidence, self._locality
 
 
 def load_model(

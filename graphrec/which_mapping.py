@@ -11,6 +11,7 @@ from graphrec.db.mapping.schema import MAPPING_FILE, Schema
 from graphrec.errors import MappingError
 from graphrec.runtime.progress import Progress
 from graphrec.store import kept
+from graphrec.store.report import Report
 
 _CURE = f"Run the command in the folder that holds your {MAPPING_FILE}, or name it with --mapping."
 
@@ -31,14 +32,16 @@ def mapping_for(runner: Runner, written: Schema | None, home: Path, progress: Pr
     return schema
 
 
-def trained_mapping(report: dict[str, object], progress: Progress) -> Schema:
+def trained_mapping(report: Report | None, progress: Progress) -> Schema:
     """The mapping in a model's report. Models of 0.2.0 have none, and get the default."""
+    if report is None:
+        return Schema()
     try:
-        schema = Schema.model_validate(report.get("mapping") or {})
+        schema = Schema.model_validate(report.mapping or {})
     except ValidationError as error:
-        raise MappingError(f"The mapping in model {report['id']} is invalid. {_CURE}") from error
+        raise MappingError(f"The mapping in model {report.id} is invalid. {_CURE}") from error
     if schema.model_fields_set:
-        progress.note(f"There is no {MAPPING_FILE} here, so model {report['id']}'s mapping holds.")
+        progress.note(f"There is no {MAPPING_FILE} here, so model {report.id}'s mapping holds.")
     return schema
 
 

@@ -1,4 +1,5 @@
 import errno
+import mmap
 import os
 import subprocess
 import sys
@@ -32,10 +33,28 @@ def assert_same(arrays):
 
 
 def test_everything_comes_back_exactly(saved):
-    metadata, arrays = archive.load(saved, "recommender", 3)
-    assert metadata == archive.load_metadata(saved, "recommender", 2) == {"seed": 1}
+    version, metadata, arrays = archive.load(saved, "recommender", 3)
+    assert metadata == archive.load_header(saved, "recommender", 2).metadata == {"seed": 1}
+    assert version == 2
     assert_same(arrays)
     assert all(array.flags.writeable for array in arrays.values())
+
+
+def test_numbers_are_mapped_and_aligned(tmp_path):
+    arrays = {"é" * size: np.arange(size * 3.0).reshape(size, 3).T for size in range(1, 40)}
+    archive.save(path := tmp_path / "a.model", "recommender", 3, {}, arrays)
+    for name, array in archive.load(path, "recommender", 3).arrays.items():
+        np.testing.assert_array_equal(array, arrays[name])
+        assert array.ctypes.data % 64 == 0
+        assert isinstance(array.base.base.obj, mmap.mmap)
+
+
+def test_a_large_file_is_verified_on_request(saved, monkeypatch):
+    monkeypatch.setattr(archive, "ALWAYS_VERIFIED", 0)
+    numbers = ARRAYS["paths/U-P.data"].tobytes()
+    saved.write_bytes(saved.read_bytes().replace(numbers, numbers[::-1]))
+    with pytest.raises(ModelError, match="damaged"):
+        archive.load(saved, "recommender", 2, verify=True)
 
 
 def test_only_the_owner_can_read_it(saved):
@@ -83,7 +102,7 @@ def test_a_full_disk_keeps_the_old_model(saved, monkeypatch):
 
 def test_a_killed_save_leaves_the_old_model_and_is_tidied_up(saved):
     script = (
-        "import os, sys; from graphrec import archive; os.fsync = os._exit; "
+        "import os, sys; from graphrec.store import archive; os.fsync = os._exit; "
         "archive.save(sys.argv[1], 'recommender', 2, {}, {})"
     )
     subprocess.run([sys.executable, "-c", script, saved], check=False)

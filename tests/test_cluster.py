@@ -17,7 +17,7 @@ from graphrec.db.client.worker import WorkerRunner
 from graphrec.errors import DatabaseError
 from graphrec.runtime.cluster import ClusterError
 from graphrec.runtime.parallel import across
-from tests.ranking.cities import small_city
+from tests.pipeline.cities import small_city
 
 # Without times there are two cuts, not twelve.
 SETTINGS = {"cases": 300, "candidates": 40}

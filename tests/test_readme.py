@@ -11,7 +11,7 @@ from graphrec.cli.app import build_app
 from graphrec.db.mapping.schema import Schema
 from graphrec.training.settings import TrainSettings
 from tests.paths.test_docs import ROOT, blocks
-from tests.ranking.cities import small_city
+from tests.pipeline.cities import small_city
 
 PAGES = ["../README.md", "recommending.md", "training.md"]
 

@@ -8,7 +8,7 @@ import typer
 
 from graphrec.cli.options import EnvFileOption, FormatOption, KOption, MappingOption, open_graph
 from graphrec.cli.output import Format, print_rows, tell
-from graphrec.cli.train import Kind
+from graphrec.cli.train import ModelKind
 
 commands = typer.Typer()
 
@@ -22,7 +22,7 @@ class Way(StrEnum):
 @commands.command()
 def evaluate(
     model: Annotated[
-        list[Kind] | None, typer.Option(help="Give it twice for both.  [default: path-fm]")
+        list[ModelKind] | None, typer.Option(help="Give it twice for both.  [default: path-fm]")
     ] = None,
     split: Annotated[
         Way | None,

@@ -2,7 +2,7 @@
 
 import json
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -22,14 +22,14 @@ from graphrec.cli.publish import JsonOption
 commands = typer.Typer()
 
 
-class Kind(StrEnum):
+class ModelKind(StrEnum):
     PATH_FM = "path-fm"
     LATENT_FM = "latent-fm"
 
 
 @commands.command()
 def train(
-    model: Annotated[Kind | None, typer.Option(help="[default: path-fm]")] = None,
+    model: Annotated[ModelKind | None, typer.Option(help="[default: path-fm]")] = None,
     path: Annotated[
         list[str] | None,
         typer.Option("--path", metavar="PATH", help="Add a meta path from a user to a place."),
@@ -53,18 +53,25 @@ def train(
     from graphrec.store.kept import CollapseError
 
     with using_cluster(cluster), open_graph(env_file, mapping) as graph:
-        options = {"paths": path or None, "discover": discover or None, "seed": seed}
         try:
             report = graphrec.train(
-                graph, model and model.value, tune=tune, force=force, **options
+                graph,
+                cast(Any, model and model.value),
+                tune=tune,
+                force=force,
+                paths=path or None,
+                discover=discover or None,
+                seed=seed,
             ).report
         except CollapseError as collapse:
             if as_json:
-                typer.echo(json.dumps(collapse.report | {"promoted": False}))
+                typer.echo(
+                    json.dumps(collapse.report.model_dump(mode="json") | {"promoted": False})
+                )
             raise
     tell_report(report)
     if as_json:
-        typer.echo(json.dumps(report | {"promoted": True}))
+        typer.echo(json.dumps(report.model_dump(mode="json") | {"promoted": True}))
 
 
 @commands.command()
@@ -82,23 +89,23 @@ def weights(format: FormatOption = Format.TABLE) -> None:
     print_rows(table, format)
 
 
-def tell_report(report: dict[str, Any]) -> None:
-    data, ranker = report["data"], report["rankers"].get("new_places")
+def tell_report(report: "graphrec.Report") -> None:
+    data, ranker = report.data, report.rankers.get("new_places")
     tell(
-        f"Trained {report['model']} on {data['visits']:,} visits by {data['users']:,} users "
-        f"in {report['seconds']:.1f} s. It is model {report['id']}."
+        f"Trained {report.model} on {data.visits:,} visits by {data.users:,} users "
+        f"in {report.seconds:.1f} s. It is model {report.id}."
     )
     if ranker is None:
-        simple = ", so the simple path U-P-U-P is served" if report["model"] == "path-fm" else ""
+        simple = ", so the simple path U-P-U-P is served" if report.model == "path-fm" else ""
         tell(f"There are too few visits to validate on{simple}.")
         return
-    if ranker["served"]:
-        kept = sum(part > 0 for part in ranker["importance"].values())
-        tell(f"The lasso kept {kept} of {len(ranker['importance'])} signals.")
+    if ranker.served:
+        kept = sum(part > 0 for part in ranker.importance.values())
+        tell(f"The lasso kept {kept} of {len(ranker.importance)} signals.")
     else:
         tell("The FM did not beat the simple path U-P-U-P on validation data, so that is served.")
-    figures = report["validation"]
+    figures = report.validation or ranker.validation
     tell(
-        f"Validation Recall@10: {figures['recall']:.4f}, beside popularity's "
-        f"{figures['popularity']:.4f} ({figures['cases']:,} cases)."
+        f"Validation Recall@10: {figures.recall:.4f}, beside popularity's "
+        f"{figures.popularity:.4f} ({figures.cases:,} cases)."
     )

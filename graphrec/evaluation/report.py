@@ -3,12 +3,13 @@
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from graphrec.evaluation import plots
 from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS
+from graphrec.store.report import ScorerReport
 
 if TYPE_CHECKING:
     from graphrec.evaluation.results import Evaluation
@@ -32,7 +33,7 @@ def page(evaluation: "Evaluation") -> str:
     sections += [
         _ranker(model, ranker, report)
         for model, trained in evaluation.reports.items()
-        for ranker, report in trained["rankers"].items()
+        for ranker, report in trained.rankers.items()
     ]
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     return Template(template).substitute(
@@ -75,8 +76,8 @@ def _task(evaluation: "Evaluation", task: str) -> str:
     )
 
 
-def _ranker(model: str, ranker: str, report: dict[str, Any]) -> str:
-    weights = sorted(report["importance"].items(), key=lambda item: -item[1])
+def _ranker(model: str, ranker: str, report: ScorerReport) -> str:
+    weights = sorted(report.importance.items(), key=lambda item: -item[1])
     kept = [plots.Bar(name, part, model) for name, part in weights if part > 0]
     left, right = [], []
     if kept:
@@ -84,18 +85,18 @@ def _ranker(model: str, ranker: str, report: dict[str, Any]) -> str:
         if dropped := [name for name, part in weights if part == 0]:
             note += f" The lasso removed: {', '.join(dropped)}."
         left.append(_figure("Path weights", plots.bars({"": kept}, ".1%"), note))
-    if path := report["lasso"]:
-        points = [(point["kept"], point["recall"]) for point in path]
-        chosen = [point["chosen"] for point in path].index(True)
+    if path := report.lasso:
+        points = [(point.kept, point.recall) for point in path]
+        chosen = [point.chosen for point in path].index(True)
         plot = plots.line(points, "paths and signals kept", "validation Recall@10", model, chosen)
         right.append(_figure("The lasso's path", plot, "The ring marks the chosen penalty."))
-    points = [(epoch["passes"], epoch["objective"]) for epoch in report["convergence"]]
-    plot = plots.line(points, "passes over the data", "loss plus penalty", model)
+    epochs = [(epoch.passes, epoch.objective) for epoch in report.convergence]
+    plot = plots.line(epochs, "passes over the data", "loss plus penalty", model)
     right.append(_figure("Convergence of SVRG++", plot, "The last fit. Each point is an epoch."))
     unused = "<p>It did not beat the simple path on validation data, so that was served.</p>"
     return (
         f"<h2>What {model} learnt: {_RANKERS.get(ranker, ranker)}</h2>"
-        + unused * (not report["served"])
+        + unused * (not report.served)
         + _grid([*left, f"<div>{''.join(right)}</div>"])
     )
 

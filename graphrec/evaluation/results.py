@@ -1,25 +1,28 @@
 """What `evaluate` returns."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from graphrec.evaluation.metrics import METRICS
+from graphrec.store.report import Report
 
 NEW_PLACES, NEXT_VISITS = "new places", "next visits"
 EVERYONE = "all"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     table: pd.DataFrame
     """`task, activity, model, cases`, each metric with `_low` and `_high`, `coverage, novelty`."""
     k: int
     trained_visits: int
     held_visits: int
-    reports: dict[str, dict[str, Any]]
+    reports: dict[str, Report]
     """Each model's report on its training."""
+
+    def __repr__(self) -> str:
+        return "\n".join(self.verdicts())
 
     def summary(self) -> pd.DataFrame:
         """The table for reading: each metric is text, with half the width of its 95% interval."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,11 @@ from graphrec.inputs import Input, read_tables
 from graphrec.kernels.arrays import Bools, Ints
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.progress import SILENT, Progress
-from graphrec.training.settings import TrainSettings
-from graphrec.training.train import fit, given_settings, settings_in_force
+from graphrec.runtime.signatures import with_keywords
+from graphrec.training import tuning
+from graphrec.training.fit import fit
+from graphrec.training.settings import TrainOptions, TrainSettings
+from graphrec.training.train import given_settings
 
 if TYPE_CHECKING:
     from graphrec.db.read.path_reader import PathReader
@@ -28,6 +31,7 @@ MOST_USERS, MOST_NEXT_VISITS = 10_000, 1000
 _BANDS = 4
 
 
+@with_keywords(TrainSettings)
 def evaluate(
     graph: "PathReader",
     model: str | Sequence[str] | None = None,
@@ -35,7 +39,7 @@ def evaluate(
     k: int = 10,
     split: str | None = None,
     test: "Input | None" = None,
-    **settings: Any,
+    **settings: Unpack[TrainOptions],
 ) -> Evaluation:
     """Measure a model beside simple baselines. Neither the graph nor the saved model changes.
 
@@ -46,9 +50,12 @@ def evaluate(
     """
     if split is not None and test is not None:
         raise InputError("Give either a split or a test file, not both.")
-    k, checked = checked_k(k), TrainSettings.of(given_settings(graph, settings))
+    k, checked = checked_k(k), TrainSettings.of(given_settings(graph.schema, settings, graph))
     names = [model] if isinstance(model, str) else model or [checked.model]
-    models = {name: settings_in_force(graph, settings | {"model": name}) for name in names}
+    given = {
+        name: given_settings(graph.schema, {**settings, "model": name}, graph) for name in names
+    }
+    models = {name: tuning.saved(graph.home, graph.progress, it) | it for name, it in given.items()}
 
     checkins = None if test is None else read_tables(test).checkins
     snapshot = graph.snapshot()
@@ -88,7 +95,7 @@ def evaluate_split(
     lists: dict[str, dict[str, Ints]] = {name: {} for name in tasks}
     reports = {}
     for name in dict.fromkeys(models):
-        own = models[name] if isinstance(models, Mapping) else {"model": name}
+        own: Mapping[str, Any] = models[name] if isinstance(models, Mapping) else {"model": name}
         model = fit(split.train, mapping=mapping, progress=progress, **(settings | dict(own)))
         reports[name], privacy = model.report, model.trained.privacy
         with progress.task(f"Testing {name}", sum(len(t.users) for t in tasks.values())) as advance:

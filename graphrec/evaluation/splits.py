@@ -12,7 +12,7 @@ from graphrec.data.ids import UNKNOWN, Ids
 from graphrec.data.snapshot import NO_TIME, Snapshot, Visits
 from graphrec.errors import InputError
 from graphrec.kernels.arrays import Bools, Floats, Ints
-from graphrec.training.cuts import at_random, in_time
+from graphrec.training.folds import at_random, in_time
 
 WAYS = ("time", "user", "random")
 _HELD = 0.2

@@ -126,7 +126,7 @@ class Forecaster:
 
     @classmethod
     def load(cls, path: str | Path, device: Device = "auto") -> Self:
-        metadata, arrays = archive.load(path, KIND, VERSION)
+        _, metadata, arrays = archive.load(path, KIND, VERSION, verify=True)
         settings = ForecastSettings(**metadata["settings"])
         scaling = ChannelScaling(
             tuple(metadata["channels"]), arrays.pop("mean"), arrays.pop("spread")

@@ -14,7 +14,7 @@ ATTRIBUTE = "attribute "
 """Starts the role of a column that is kept as an attribute."""
 _MAX_LISTED = 60
 
-Rows = Sequence[Sequence[str]]
+Records = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Wanted:
         found = {self._roles_by_name.get(simplify(cell) or cell) for cell in row} - {None}
         return bool(found) and (found | self._nameless).issuperset(self.layout.required), len(found)
 
-    def find_header(self, rows: Rows) -> Header | None:
+    def find_header(self, rows: Records) -> Header | None:
         """The row that names the most columns. Whatever is above it is a title."""
         rows = rows[:HEADER_SEARCH_ROWS]
         scores = [self.likeness(row) for row in rows]
@@ -67,7 +67,7 @@ class Wanted:
             return None
         return Header([cell.strip() for cell in rows[best]], best + 1)
 
-    def assume_header(self, rows: Rows, source: str) -> Header:
+    def assume_header(self, rows: Records, source: str) -> Header:
         """Name the columns of a table in which `find_header` found nothing."""
         widths = [len(without_empty_end(row)) for row in rows[:HEADER_SEARCH_ROWS]]
         if not any(widths):
@@ -147,7 +147,7 @@ def listing(names: Sequence[str]) -> str:
     return (", ".join(shown) or "none") + more
 
 
-def _may_be_data(row: Sequence[str], above: Rows) -> bool:
+def _may_be_data(row: Sequence[str], above: Records) -> bool:
     """One familiar word is weak proof of a header: `Shop` is also a category."""
     width = len(without_empty_end(row))
     has_number = any(re.fullmatch(r"[\d.,-]+", cell.strip()) for cell in row)

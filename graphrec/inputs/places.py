@@ -13,12 +13,12 @@ from graphrec.inputs.attributes import hours_text, typed
 from graphrec.inputs.categories import Separators
 from graphrec.inputs.columns import ATTRIBUTE
 from graphrec.inputs.repeats import merged, tally
-from graphrec.inputs.rows import Rows, Sheet
+from graphrec.inputs.rows import Records, Sheet
 
 PLACE_ROLES = {"name", "lat", "point", "category"}
 
 
-def place_columns(rows: Rows) -> dict[str, Any]:
+def place_columns(rows: Records) -> dict[str, Any]:
     lat, lon = values.coordinates(rows)
     labels = {role: values.labels(rows, role) for role in ("name", "category")}
     details = {role: values.details(rows, role) for role in _details(rows.sheet)}
@@ -26,7 +26,7 @@ def place_columns(rows: Rows) -> dict[str, Any]:
 
 
 @dataclass
-class Places:
+class PlaceRecords:
     separators: Separators = field(default_factory=Separators)
     _tallies: list[pa.Table] = field(default_factory=list)
     _details: dict[str, Sheet] = field(default_factory=dict)

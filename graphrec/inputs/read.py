@@ -12,7 +12,7 @@ from graphrec.inputs.categories import Separators
 from graphrec.inputs.columns import ATTRIBUTE, Wanted
 from graphrec.inputs.matching import count_unmatched
 from graphrec.inputs.parts import Input
-from graphrec.inputs.places import Places
+from graphrec.inputs.places import PlaceRecords
 from graphrec.inputs.presets import preset_named
 from graphrec.inputs.ratings import THUMBS, Scale
 from graphrec.inputs.readers import Reader
@@ -113,7 +113,7 @@ def read_tables(
         utc,
         Scale.parse(rating_scale) if rating_scale else None,
         [Scale.parse(scale) for scale in known_scales if scale != THUMBS],
-        Places(Separators(category_separator, subcategory_separator)),
+        PlaceRecords(Separators(category_separator, subcategory_separator)),
         [line for own in sheets.values() for line in _readings(own)],
     )
     read = {kind: getattr(reader, kind)(own) for kind, own in sheets.items()}

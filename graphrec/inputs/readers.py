@@ -14,12 +14,12 @@ from graphrec.data.clock import TimeKind
 from graphrec.errors import InputError
 from graphrec.inputs import values
 from graphrec.inputs.lists import nested
-from graphrec.inputs.places import PLACE_ROLES, Places, place_columns
+from graphrec.inputs.places import PLACE_ROLES, PlaceRecords, place_columns
 from graphrec.inputs.ratings import LIKED_STARS, Scale, scale_of
 from graphrec.inputs.rejects import Rejects
 from graphrec.inputs.repeats import merged, sum_repeats, tally
 from graphrec.inputs.roles import is_sequence, simplify
-from graphrec.inputs.rows import Rows, Sheet, flags, is_nothing, matches, title_of
+from graphrec.inputs.rows import Records, Sheet, flags, is_nothing, matches, title_of
 from graphrec.inputs.source import text_of
 from graphrec.inputs.times import TimeReader, are_padded_dates, time_role
 
@@ -38,7 +38,7 @@ class Reader:
     scale: Scale | None = None
     """Of the ratings: as the user gave it, or as `checkins` found it."""
     known_scales: Sequence[Scale] = ()
-    places: Places = field(default_factory=Places)
+    places: PlaceRecords = field(default_factory=PlaceRecords)
     readings: list[str] = field(default_factory=list)
     time_kinds: set[int] = field(default_factory=set)
     """Those that were read. With `utc`, a time without a zone is both local and zoned."""
@@ -50,7 +50,7 @@ class Reader:
         keys = list(sheets[0].wanted.layout.required)
         rated = ["rating"] if any("rating" in sheet.positions for sheet in sheets) else []
 
-        def convert(rows: Rows) -> Columns:
+        def convert(rows: Records) -> Columns:
             columns = {role: values.ids(rows, role) for role in keys}
             columns |= times.read(rows)._asdict() | {"count": values.counts(rows)}
             columns |= {role: values.ratings(rows, self.scale) for role in rated}
@@ -77,7 +77,7 @@ class Reader:
     def events(self, sheets: list[Sheet]) -> pd.DataFrame:
         times = TimeReader(sheets, self.day_first, self.utc)
 
-        def convert(rows: Rows) -> Columns:
+        def convert(rows: Records) -> Columns:
             columns = {role: values.ids(rows, role) for role in ("user", "item")}
             columns["behavior"] = values.behaviors(rows, rows.sheet.wanted.preset.behaviors)
             columns |= times.read(rows)._asdict()
@@ -106,7 +106,7 @@ class Reader:
         """The listed ids. The rest goes to `places`."""
         first_seen: dict[str, tuple[float, float]] = {}
 
-        def convert(rows: Rows) -> Columns:
+        def convert(rows: Records) -> Columns:
             columns = {"poi": values.listed_ids(rows, "poi")} | place_columns(rows)
             moved = np.zeros(len(rows), bool)
             known = np.flatnonzero(~np.isnan(columns["lat"]) & rows.good())
@@ -127,7 +127,7 @@ class Reader:
     def items(self, sheets: list[Sheet]) -> pd.DataFrame:
         """The listed ids. The rest goes to `all_items`."""
 
-        def convert(rows: Rows) -> Columns:
+        def convert(rows: Records) -> Columns:
             return {"item": values.listed_ids(rows, "item")} | _item_columns(rows)
 
         table = self.whole(sheets, convert)
@@ -150,8 +150,8 @@ class Reader:
     def checked(
         self,
         sheet: Sheet,
-        convert: Callable[[Rows], Columns],
-        prepare: Callable[[Rows], Rows] = lambda rows: rows,
+        convert: Callable[[Records], Columns],
+        prepare: Callable[[Records], Records] = lambda rows: rows,
     ) -> Iterator[pa.Table]:
         """The converted blocks, without their bad rows."""
         rejected_before, kept = self.rejects.count, 0
@@ -198,22 +198,22 @@ class Reader:
         self._items.append(items.append_column("target", pa.repeat(target, len(items))))
 
 
-def _item_columns(rows: Rows) -> Columns:
+def _item_columns(rows: Records) -> Columns:
     return {role: values.labels(rows, role) for role in ("item_geohash", "category")}
 
 
-def _friend_columns(rows: Rows) -> Columns:
+def _friend_columns(rows: Records) -> Columns:
     return {role: values.ids(rows, role) for role in ("user", "friend")}
 
 
-def _one_visit_a_row(rows: Rows) -> Rows:
+def _one_visit_a_row(rows: Records) -> Records:
     """Spread RecBole's sequences of places over rows."""
     if not is_sequence(rows.sheet.names["poi"]):
         return rows
     return rows.spread("poi", pc.utf8_split_whitespace(rows.text("poi")))
 
 
-def _one_friend_a_row(rows: Rows) -> Rows:
+def _one_friend_a_row(rows: Records) -> Records:
     """Spread a column of lists, such as Yelp's `friends`, over rows."""
     texts, column = rows.text("friend"), rows.sheet.names["friend"]
     is_plural = simplify(column) in ("friends", "friendids") or is_sequence(column)

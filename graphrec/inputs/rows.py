@@ -36,7 +36,7 @@ def is_nothing(texts: pa.Array) -> Bools:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Records:
     cells: dict[str, pa.Array]
     sheet: "Sheet"
     lines: Ints
@@ -60,7 +60,7 @@ class Rows:
                 for line, value in zip(self.lines[where].tolist(), values, strict=True)
             )
 
-    def spread(self, role: str, lists: pa.Array) -> "Rows":
+    def spread(self, role: str, lists: pa.Array) -> "Records":
         """A row for each member of a column of lists."""
         owners = pc.list_parent_indices(lists).to_numpy()
         cells = {name: column.take(owners) for name, column in self.cells.items()}
@@ -105,7 +105,7 @@ class Sheet:
         """The name of each role's column."""
         return {role: self.header[position] for role, position in self.positions.items()}
 
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[Records]:
         """Blocks of trimmed cells, at least one, without blank rows and repeated headers."""
         distinct = sorted({n for n in self.positions.values() if n < len(self.source.header)}) or [
             0
@@ -127,7 +127,7 @@ class Sheet:
         ending = f"; not used: {listing(unused)}" if unused else ""
         return f"{'' if self.source.has_header else ' (no header)'}: {', '.join(parts)}{ending}"
 
-    def _tidy(self, block: Block, positions: list[int]) -> Rows:
+    def _tidy(self, block: Block, positions: list[int]) -> Records:
         header, columns, lines = self.header, {}, block.lines
         blank = np.ones(len(lines), bool)
         repeats_header = np.full(len(lines), self.source.has_header)
@@ -146,7 +146,7 @@ class Sheet:
         for position in range(len(self.source.header), len(header)):
             columns[position] = pa.repeat(self.wanted.constants[header[position]], len(lines))
         cells = {role: columns[position] for role, position in self.positions.items()}
-        return Rows(cells, self, lines, list(block.broken))
+        return Records(cells, self, lines, list(block.broken))
 
 
 def title_of(sheets: list[Sheet]) -> str:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from graphrec.data.clock import DAY, TimeKind
 from graphrec.errors import InputError
-from graphrec.inputs.rows import Rows, Sheet, flags, is_nothing, matches
+from graphrec.inputs.rows import Records, Sheet, flags, is_nothing, matches
 from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, FIRST_YEAR, LAST_YEAR, parse_time
 from graphrec.inputs.tables import EPOCH_UNITS
 from graphrec.kernels.arrays import Bools, Ints
@@ -48,7 +48,7 @@ class TimeReader:
     """Whether times without a zone are UTC."""
     had_no_zone: bool = False
 
-    def read(self, rows: Rows) -> Times:
+    def read(self, rows: Records) -> Times:
         role = time_role(rows)
         if role not in rows.cells:
             return _no_times(len(rows))
@@ -74,7 +74,7 @@ class TimeReader:
             times.kind[local] = TimeKind.ZONED
         return times
 
-    def _cells(self, rows: Rows) -> pa.Array:
+    def _cells(self, rows: Records) -> pa.Array:
         """The time column, joined to the date column where it holds only the time of day."""
         if not {"time", "date"} <= rows.cells.keys():
             return rows.cells[time_role(rows)]
@@ -123,7 +123,7 @@ class TimeReader:
         raise InputError(f"{problem}. {cure}.")
 
 
-def time_role(rows: Rows) -> str:
+def time_role(rows: Records) -> str:
     return "time" if "time" in rows.cells else "date"
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from graphrec.inputs.ratings import Scale
 from graphrec.inputs.roles import simplify
-from graphrec.inputs.rows import SPACES, Rows, flags, is_nothing, matches
+from graphrec.inputs.rows import SPACES, Records, flags, is_nothing, matches
 from graphrec.inputs.source import NESTED
 from graphrec.inputs.tables import BEHAVIORS
 from graphrec.kernels.arrays import Bools, Floats
@@ -52,7 +52,7 @@ def id_problem(text: str) -> str:
     return next((problem for pattern, problem in _NO_ID.items() if re.search(pattern, text)), "")
 
 
-def ids(rows: Rows, role: str) -> pa.Array:
+def ids(rows: Records, role: str) -> pa.Array:
     """`id_problem` for a whole column."""
     texts = rows.text(role)
     rows.refuse(role, pc.binary_length(texts).to_numpy() == 0, f"is empty: the {role} is needed")
@@ -63,7 +63,7 @@ def ids(rows: Rows, role: str) -> pa.Array:
     return texts
 
 
-def listed_ids(rows: Rows, role: str) -> pa.Array:
+def listed_ids(rows: Records, role: str) -> pa.Array:
     """The ids of a list of POIs or items, where a closing total would pass for one more."""
     texts = ids(rows, role)
     if len(rows) and re.fullmatch(r"(grand )?totals?:?|sum", texts[-1].as_py().lower()):
@@ -71,7 +71,7 @@ def listed_ids(rows: Rows, role: str) -> pa.Array:
     return texts
 
 
-def labels(rows: Rows, role: str) -> pa.Array:
+def labels(rows: Records, role: str) -> pa.Array:
     """Optional text, empty where it is unknown."""
     if role not in rows.cells:
         return rows.text(role)
@@ -84,13 +84,13 @@ def labels(rows: Rows, role: str) -> pa.Array:
     return pc.if_else(unknown, "", texts)
 
 
-def details(rows: Rows, role: str) -> pa.Array:
+def details(rows: Records, role: str) -> pa.Array:
     """Opening hours or an attribute, empty where unknown."""
     texts = _within_limit(rows, role, MAX_DETAIL)
     return pc.if_else(is_nothing(texts) | matches(texts, _SPREADSHEET_ERROR), "", texts)
 
 
-def counts(rows: Rows) -> Floats:
+def counts(rows: Records) -> Floats:
     """How often, or how much: a visit may have a fractional weight."""
     if "count" not in rows.cells:
         return np.ones(len(rows))
@@ -125,7 +125,7 @@ def ungrouped(texts: pa.Array, has_points: bool) -> tuple[pa.Array, Bools]:
     return texts, matches(texts, r"^-?[1-9]\d{0,2}[.,]\d{3}$") & (len(decimal) != 1)
 
 
-def ratings(rows: Rows, scale: Scale | None) -> Floats:
+def ratings(rows: Records, scale: Scale | None) -> Floats:
     """NaN where there is none. A thumb is beyond any scale, and so infinite."""
     texts = rows.text("rating")
     numbers = _numbers(texts).copy()
@@ -144,7 +144,7 @@ def ratings(rows: Rows, scale: Scale | None) -> Floats:
     return numbers
 
 
-def coordinates(rows: Rows) -> tuple[Floats, Floats]:
+def coordinates(rows: Records) -> tuple[Floats, Floats]:
     """Latitudes and longitudes. Both are NaN where one is empty, and at 0,0."""
     lat, lon = (_degrees(rows, role) for role in ("lat", "lon"))
     unknown = np.isnan(lat + lon) | ((lat == 0) & (lon == 0))
@@ -169,7 +169,7 @@ def degrees(texts: pa.Array, role: str) -> tuple[Floats, Bools, str]:
     return numbers, impossible, f"is not a {name} in decimal degrees, from -{limit} to {limit}"
 
 
-def behaviors(rows: Rows, codes: Mapping[str, str]) -> pa.Array:
+def behaviors(rows: Records, codes: Mapping[str, str]) -> pa.Array:
     encoded = rows.text("behavior").dictionary_encode()
     known = {**_BEHAVIOR_OF, **codes}
     names = [known.get(simplify(word), "") for word in encoded.dictionary.to_pylist()]
@@ -180,7 +180,7 @@ def behaviors(rows: Rows, codes: Mapping[str, str]) -> pa.Array:
     return texts
 
 
-def _degrees(rows: Rows, role: str) -> Floats:
+def _degrees(rows: Records, role: str) -> Floats:
     column = "point" if "point" in rows.cells else role
     if column not in rows.cells:
         return np.full(len(rows), np.nan)
@@ -201,7 +201,7 @@ def _numbers(texts: pa.Array) -> Floats:
     return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
-def _within_limit(rows: Rows, role: str, limit: int) -> pa.Array:
+def _within_limit(rows: Records, role: str, limit: int) -> pa.Array:
     texts = rows.text(role)
     too_long = pc.utf8_length(texts).to_numpy() > limit
     rows.refuse(role, too_long, f"is over the limit of {limit:,} characters")

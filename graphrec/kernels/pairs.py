@@ -1,6 +1,6 @@
-"""Compare every candidate with every place in the user's trail, and pool the comparisons.
+"""Compare every candidate with every place in the user's history, and pool the comparisons.
 
-A block's pairs lie in one flat array: user by user, and within a user, trail place by candidate.
+A block's pairs lie in one flat array: user by user, and within a user, history place by candidate.
 """
 
 import numpy as np
@@ -12,16 +12,16 @@ FAR_KM = 20_000.0
 
 
 @kernel
-def _pair_starts(trail: Rows, candidates: Rows) -> Ints:
-    starts = np.zeros(len(trail.starts), dtype=np.int64)
-    starts[1:] = np.cumsum(np.diff(trail.starts) * np.diff(candidates.starts))
+def _pair_starts(history: Rows, candidates: Rows) -> Ints:
+    starts = np.zeros(len(history.starts), dtype=np.int64)
+    starts[1:] = np.cumsum(np.diff(history.starts) * np.diff(candidates.starts))
     return starts
 
 
 @kernel
-def _table(pairs: Floats, starts: Ints, trail: Rows, candidates: Rows, user: int) -> Floats:
+def _table(pairs: Floats, starts: Ints, history: Rows, candidates: Rows, user: int) -> Floats:
     shape = (
-        trail.starts[user + 1] - trail.starts[user],
+        history.starts[user + 1] - history.starts[user],
         candidates.starts[user + 1] - candidates.starts[user],
     )
     return pairs[starts[user] : starts[user + 1]].reshape(shape)
@@ -29,18 +29,18 @@ def _table(pairs: Floats, starts: Ints, trail: Rows, candidates: Rows, user: int
 
 @kernel
 def overlaps(
-    trail: Rows, candidates: Rows, half: Rows, own: Ints, lift: int, heads: Ints
+    history: Rows, candidates: Rows, half: Rows, own: Ints, lift: int, heads: Ints
 ) -> Floats:
     """The inner product of the two POIs' rows of `half`, less the columns of node `own`.
 
     `heads` is scratch, one per column.
     """
-    starts = _pair_starts(trail, candidates)
+    starts = _pair_starts(history, candidates)
     pairs, shared = np.zeros(starts[-1], dtype=np.float32), np.empty(0, np.uint32)
     for user in range(len(own)):
-        table = _table(pairs, starts, trail, candidates, user)
-        places = trail.columns[trail.starts[user] : trail.starts[user + 1]]
-        # For each column, a linked list of the trail's places that have it. Entry 0 ends a list.
+        table = _table(pairs, starts, history, candidates, user)
+        places = history.columns[history.starts[user] : history.starts[user + 1]]
+        # For each column, a linked list of the history's places that have it. Entry 0 ends a list.
         size = 1 + np.sum(half.starts[places + 1] - half.starts[places])
         earlier, place_of = np.empty(size, np.uint32), np.empty(size, np.uint32)
         column_of, value_of = np.empty(size, np.uint32), np.empty(size, np.float32)
@@ -72,29 +72,29 @@ def overlaps(
 
 
 @kernel
-def as_pathsim(pairs: Floats, trail: Rows, candidates: Rows, loops: Floats) -> None:
+def as_pathsim(pairs: Floats, history: Rows, candidates: Rows, loops: Floats) -> None:
     """Turn counts into PathSim in place, given each POI's count with itself."""
-    starts = _pair_starts(trail, candidates)
+    starts = _pair_starts(history, candidates)
     for user in range(len(starts) - 1):
-        table = _table(pairs, starts, trail, candidates, user)
+        table = _table(pairs, starts, history, candidates, user)
         theirs = loops[candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]]
         for place in range(len(table)):
-            own = loops[trail.columns[trail.starts[user] + place]] + np.float32(1e-12)
+            own = loops[history.columns[history.starts[user] + place]] + np.float32(1e-12)
             for candidate in range(len(theirs)):
                 table[place, candidate] *= np.float32(2) / (own + theirs[candidate])
 
 
 @kernel
-def cosines(trail: Rows, candidates: Rows, vectors: Ints) -> Floats:
+def cosines(history: Rows, candidates: Rows, vectors: Ints) -> Floats:
     """The cosine of the two POIs' vectors, or 0 if one has no length.
 
     BLAS would wake its own threads, which then spin and double a request's worst latency.
     """
-    starts = _pair_starts(trail, candidates)
+    starts = _pair_starts(history, candidates)
     pairs = np.empty(starts[-1], dtype=np.float32)
     for user in range(len(starts) - 1):
-        table = _table(pairs, starts, trail, candidates, user)
-        places = trail.columns[trail.starts[user] : trail.starts[user + 1]]
+        table = _table(pairs, starts, history, candidates, user)
+        places = history.columns[history.starts[user] : history.starts[user + 1]]
         pois = candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
         # Tiles of two by four share their loads. At an edge, a tile repeats its last row.
         for a in range(0, len(places), 2):
@@ -132,16 +132,16 @@ def _inverse_lengths(vectors: Ints, rows: Ints) -> Floats:
 
 
 @kernel
-def distances(trail: Rows, candidates: Rows, points: Floats) -> Floats:
+def distances(history: Rows, candidates: Rows, points: Floats) -> Floats:
     """The straight distance in km, or `FAR_KM` where a position is unknown."""
-    starts = _pair_starts(trail, candidates)
+    starts = _pair_starts(history, candidates)
     pairs = np.empty(starts[-1], dtype=np.float32)
     for user in range(len(starts) - 1):
-        table = _table(pairs, starts, trail, candidates, user)
+        table = _table(pairs, starts, history, candidates, user)
         pois = candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
         x, y, z = points[pois, 0], points[pois, 1], points[pois, 2]
         for place in range(len(table)):
-            a, b, c = points[trail.columns[trail.starts[user] + place]]
+            a, b, c = points[history.columns[history.starts[user] + place]]
             for at in range(len(pois)):
                 km = np.sqrt(np.float32((x[at] - a) ** 2 + (y[at] - b) ** 2 + (z[at] - c) ** 2))
                 table[place, at] = km if km < FAR_KM else FAR_KM
@@ -149,12 +149,12 @@ def distances(trail: Rows, candidates: Rows, points: Floats) -> Floats:
 
 
 @kernel
-def pooled(pairs: Floats, trail: Rows, candidates: Rows) -> Floats:
+def pooled(pairs: Floats, history: Rows, candidates: Rows) -> Floats:
     """For each candidate, the weighted sum, 2-norm, 4-norm and largest of its comparisons."""
-    starts = _pair_starts(trail, candidates)
+    starts = _pair_starts(history, candidates)
     pools = np.zeros((4, len(candidates.columns)), dtype=np.float32)
     for user in range(len(starts) - 1):
-        table = _table(pairs, starts, trail, candidates, user)
+        table = _table(pairs, starts, history, candidates, user)
         span = slice(candidates.starts[user], candidates.starts[user + 1])
         total, squares, fourths, largest = (
             pools[0, span],
@@ -163,7 +163,7 @@ def pooled(pairs: Floats, trail: Rows, candidates: Rows) -> Floats:
             pools[3, span],
         )
         for place in range(len(table)):
-            weight, row = trail.values[trail.starts[user] + place], table[place]
+            weight, row = history.values[history.starts[user] + place], table[place]
             for candidate in range(len(row)):
                 total[candidate] += weight * row[candidate]
                 squares[candidate] += weight * row[candidate] ** 2
@@ -176,33 +176,33 @@ def pooled(pairs: Floats, trail: Rows, candidates: Rows) -> Floats:
 
 
 @kernel
-def summed(pairs: Floats, trail: Rows, candidates: Rows) -> Floats:
+def summed(pairs: Floats, history: Rows, candidates: Rows) -> Floats:
     """The first row of `pooled` alone."""
-    starts = _pair_starts(trail, candidates)
+    starts = _pair_starts(history, candidates)
     sums = np.zeros(len(candidates.columns), dtype=np.float32)
     for user in range(len(starts) - 1):
-        table = _table(pairs, starts, trail, candidates, user)
+        table = _table(pairs, starts, history, candidates, user)
         total = sums[candidates.starts[user] : candidates.starts[user + 1]]
         for place in range(len(table)):
-            weight, row = trail.values[trail.starts[user] + place], table[place]
+            weight, row = history.values[history.starts[user] + place], table[place]
             for candidate in range(len(row)):
                 total[candidate] += weight * row[candidate]
     return sums
 
 
 @kernel
-def closest(pairs: Floats, trail: Rows, candidates: Rows) -> tuple[Ints, Floats]:
+def closest(pairs: Floats, history: Rows, candidates: Rows) -> tuple[Ints, Floats]:
     """For each candidate, the other place whose weighted pair is best, or -1, and that pair."""
-    starts = _pair_starts(trail, candidates)
+    starts = _pair_starts(history, candidates)
     places = np.full(len(candidates.columns), -1, dtype=np.int32)
     best, values = np.zeros(len(places), np.float32), np.zeros(len(places), np.float32)
     for user in range(len(starts) - 1):
-        table = _table(pairs, starts, trail, candidates, user)
+        table = _table(pairs, starts, history, candidates, user)
         for place in range(len(table)):
-            poi = trail.columns[trail.starts[user] + place]
+            poi = history.columns[history.starts[user] + place]
             for at in range(table.shape[1]):
                 row = candidates.starts[user] + at
-                weighted = table[place, at] * trail.values[trail.starts[user] + place]
+                weighted = table[place, at] * history.values[history.starts[user] + place]
                 if weighted > best[row] and poi != candidates.columns[row]:
                     places[row], best[row], values[row] = poi, weighted, table[place, at]
     return places, values

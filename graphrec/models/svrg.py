@@ -174,8 +174,9 @@ class Solver:
         first = max(round(self.settings.first_epoch * self._batches_per_pass), fewest_steps)
         phi, back_offs, calm = best.phi.copy(), 0, 0
         while len(trace) <= epochs and back_offs < _MOST_BACK_OFFS and calm < 2:
-            point = self.point(self._epoch(phi, best, penalties, first << (len(trace) - 1)))
-            objective = self.objective(point, penalties)
+            with np.errstate(over="ignore", invalid="ignore"):  # too long a step is taken back
+                point = self.point(self._epoch(phi, best, penalties, first << (len(trace) - 1)))
+                objective = self.objective(point, penalties)
             gain = trace[-1].objective - objective
             if gain >= 0:
                 best, phi = point, phi[: len(point.phi)]

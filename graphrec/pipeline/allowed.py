@@ -19,8 +19,8 @@ from graphrec.data.snapshot import Snapshot
 from graphrec.errors import InputError, NotFoundError
 from graphrec.inputs import read_ids
 from graphrec.kernels.arrays import Bools
-from graphrec.pipeline.candidates import Pool
 from graphrec.pipeline.request import ListRequest, Names
+from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.runtime.hints import close_names
 from graphrec.signals.network import Network
 
@@ -36,7 +36,7 @@ def listed(names: Names | None) -> list[str]:
 
 def allowed_items(
     network: Network, privacy: Privacy, request: ListRequest, near: tuple[float, float] | None
-) -> Pool:
+) -> AllowedItems:
     """A sensitive place is new to a user only if the request names it or its category."""
     snapshot = network.snapshot
     passing, named_places = snapshot.places.eligible, np.zeros(len(snapshot.pois), dtype=bool)
@@ -52,7 +52,7 @@ def allowed_items(
         chosen = _among(snapshot, _only(snapshot, request.only), "only")
         passing, named_places = passing & chosen, named_places | chosen
     hidden = privacy.home if request.raw else privacy.home | (privacy.sensitive & ~named_places)
-    return Pool(passing & ~hidden, passing if request.revisits else None)
+    return AllowedItems(passing & ~hidden, passing if request.revisits else None)
 
 
 def _only(snapshot: Snapshot, only: Any) -> list[str]:

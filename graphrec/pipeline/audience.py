@@ -14,19 +14,18 @@ import pandas as pd
 from graphrec.data.clock import DAY
 from graphrec.data.ids import UNKNOWN
 from graphrec.data.snapshot import NO_TIME
-from graphrec.errors import InputError, MappingError, ModelError, NotFoundError
-from graphrec.kernels.arrays import Bools, Floats, Ints
-from graphrec.pipeline.candidates import Pool
-from graphrec.pipeline.engine import Engine
+from graphrec.errors import InputError, MappingError, NotFoundError
+from graphrec.kernels.arrays import Floats, Ints
 from graphrec.pipeline.evidence import Evidence
 from graphrec.pipeline.history import HistorySource, require_consent
 from graphrec.pipeline.locality import Locality
+from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.reasons import reasons
+from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.runtime.parallel import side_by_side
 from graphrec.signals.network import inverse_power
-from graphrec.signals.query import Query
-from graphrec.signals.traits import smoothed, tally
-from graphrec.training.cases import first_visits
+from graphrec.signals.query import Query, first_visits
+from graphrec.signals.statistics import smoothed, tally
 
 _FEWEST_SCORED = 1000
 _SCORED_PER_PLACE = 5
@@ -36,16 +35,13 @@ _HALF_LIFE_DAYS = 60
 
 @dataclass(frozen=True, eq=False)
 class AudienceFinder:
-    engine: Engine
-    evidence: Evidence
-    everyone: Query
-    allowed: Bools
     source: HistorySource
+    ranker: Ranker
+    evidence: Evidence
     locality: Locality
+    everyone: Query
 
     def find(self, venue: str, k: int, slot: str | None, holdout: float, seed: int) -> pd.DataFrame:
-        if self.engine.latent:
-            raise ModelError("An audience needs chances, which latent-fm lacks. Train path-fm.")
         world = self.everyone.world
         poi, slot_code = self._venue(venue), self._slot(slot)
         if not 0 <= holdout < 1:
@@ -55,16 +51,19 @@ class AudienceFinder:
         query = self.source.query(ids.tolist())
         strangers = query.seen.sums(query.seen.columns == poi) == 0
         within_reach = self.locality.within_reach(query, poi)
-        users = np.flatnonzero(strangers & within_reach & (query.trail().lengths > 0))
+        users = np.flatnonzero(strangers & within_reach & (query.history().lengths > 0))
         query, ids = query.take(users), ids[users]
 
-        pool = Pool(self.allowed, required=np.array([poi], dtype=np.int32))
+        allowed = AllowedItems(
+            world.places.eligible & ~self.evidence.privacy.home,
+            required=np.array([poi], dtype=np.int32),
+        )
         blocks = np.array_split(np.arange(len(ids)), len(ids) // _BLOCK + 1)
-        chances = side_by_side(lambda block: self._chances(query.take(block), pool), blocks)
+        chances = side_by_side(lambda block: self._chances(query.take(block), allowed), blocks)
         scores = np.concatenate(chances) * self._rates(query, slot_code)
         best = np.argsort(-scores, kind="stable")[:k]
         blocks = np.array_split(best, len(best) // _BLOCK + 1)
-        told = side_by_side(lambda block: self._reasons(query.take(block), pool), blocks)
+        told = side_by_side(lambda block: self._reasons(query.take(block), allowed), blocks)
         return pd.DataFrame(
             {
                 "user": ids[best],
@@ -89,7 +88,9 @@ class AudienceFinder:
                 f"{venue!r} is a home or in a sensitive category, so it gets no audience. "
                 "The categories are under [privacy] in graphrec.toml."
             )
-        if not (self.allowed[poi] and self.source.listable(np.array([poi]))[0]):
+        if not (
+            self.everyone.world.places.eligible[poi] and self.source.listable(np.array([poi]))[0]
+        ):
             raise NotFoundError(f"{venue!r} has left the graph, or is not eligible.")
         return poi
 
@@ -134,14 +135,19 @@ class AudienceFinder:
         share: Floats = smoothed(habits, np.full(habits.shape[1], 1 / habits.shape[1]))[:, slot]
         return rates * share
 
-    def _chances(self, query: Query, pool: Pool) -> Floats:
-        lists = self.engine.rank(query, pool, self.engine.size).lists
+    def _chances(self, query: Query, allowed: AllowedItems) -> Floats:
+        lists = self.ranker.rank(query, allowed, self.ranker.candidates).lists
         odds = np.exp(lists.values.astype(np.float64) - lists.values[lists.starts[lists.owners]])
-        return lists.sums(odds * (lists.columns == pool.required[0])) / lists.sums(odds)
+        return lists.sums(odds * (lists.columns == allowed.required[0])) / lists.sums(odds)
 
-    def _reasons(self, query: Query, pool: Pool) -> list[str]:
-        ranked = self.engine.rank(query, pool, self.engine.size, shares=True)
-        return reasons(self.evidence, query, ranked.where(ranked.lists.columns == pool.required[0]))
+    def _reasons(self, query: Query, allowed: AllowedItems) -> list[str]:
+        ranked = self.ranker.rank(query, allowed, self.ranker.candidates, shares=True)
+        return reasons(
+            self.evidence,
+            self.ranker.signals,
+            query,
+            ranked.where(ranked.lists.columns == allowed.required[0]),
+        )
 
 
 def _groups(users: list[str], salt: str, holdout: float) -> list[str]:

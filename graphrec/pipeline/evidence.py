@@ -17,10 +17,10 @@ from graphrec.kernels.arrays import Floats, Ints, Texts
 from graphrec.kernels.rows import Rows, pair_keys, scratch, strongest
 from graphrec.paths.shape import is_symmetric
 from graphrec.paths.terms import MetaPath
-from graphrec.signals.moment import day_hours, position_of
+from graphrec.signals.context import day_hours, position_of
 from graphrec.signals.network import VISITS, Network, inverse_power
 from graphrec.signals.query import Query
-from graphrec.signals.traits import acquaintances, tally
+from graphrec.signals.statistics import first_and_last_visits, tally
 from graphrec.signals.walk import FAN_OUT
 
 _OFTEN = 3
@@ -59,7 +59,7 @@ class Evidence:
         return lambda at: f"{counts[at]} of your friends go here" if counts[at] >= CROWD else None
 
     def together(self, query: Query, lists: Rows) -> Sentences:
-        weights = inverse_power(self.network.visitors[query.trail().columns], 0.5)
+        weights = inverse_power(self.network.visitors[query.history().columns], 0.5)
         place, people = self._sharing(query, lists, self._visitors, 1, weights, CROWD)
         return lambda at: (
             f"People who go to {self._name(place[at])} also go here" if people[at] else None
@@ -67,7 +67,7 @@ class Evidence:
 
     def category(self, query: Query, lists: Rows) -> Sentences:
         rows = self._category_rows
-        place, shared = self._sharing(query, lists, rows, 0, query.trail("recent").values)
+        place, shared = self._sharing(query, lists, rows, 0, query.history("recent").values)
         names = self.network.snapshot.nodes[CATEGORY].values
 
         def sentence(at: int) -> str | None:
@@ -93,14 +93,16 @@ class Evidence:
         rows = self.network.current.get(
             ("shared", tail), lambda: Rows.of(self.network.hop(tail, 0, "once"))
         )
-        place, shared = self._sharing(query, lists, rows, 0, query.trail("recent").values)
+        place, shared = self._sharing(query, lists, rows, 0, query.history("recent").values)
         kind = tail.steps[0].target.lower()
         return lambda at: f"The same {kind} as {self._name(place[at])}" if shared[at] else None
 
     def nearby(self, query: Query, lists: Rows) -> Sentences:
-        trail = self._citable(query, query.trail("log").values)
-        closeness = 1 / (0.1 + pairs.distances(trail, lists, self.network.points))
-        place, best = pairs.closest(closeness * (closeness > 1 / (0.1 + _NEARBY_KM)), trail, lists)
+        history = self._citable(query, query.history("log").values)
+        closeness = 1 / (0.1 + pairs.distances(history, lists, self.network.points))
+        place, best = pairs.closest(
+            closeness * (closeness > 1 / (0.1 + _NEARBY_KM)), history, lists
+        )
         visits = _visits_to(query, lists.owners, place)
 
         def sentence(at: int) -> str | None:
@@ -164,14 +166,14 @@ class Evidence:
         self, query: Query, lists: Rows, half: Rows, lift: int, weights: Floats, least: int = 0
     ) -> tuple[Ints, Floats]:
         """The citable place that shares most of `half`'s columns with each listed one."""
-        trail = self._citable(query, weights)
+        history = self._citable(query, weights)
         heads = scratch(max(map(len, self.network.snapshot.nodes.values())), np.int32)
-        counts = pairs.overlaps(trail, lists, half, query.own, lift, heads)
-        return pairs.closest(counts * (counts >= least), trail, lists)
+        counts = pairs.overlaps(history, lists, half, query.own, lift, heads)
+        return pairs.closest(counts * (counts >= least), history, lists)
 
     def _citable(self, query: Query, weights: Floats) -> Rows:
-        trail = query.trail().holding(weights)
-        return trail.where(self.citable[trail.columns])
+        history = query.history().holding(weights)
+        return history.where(self.citable[history.columns])
 
     def _name(self, poi: int) -> str:
         name: str = self.network.snapshot.places.name[poi]
@@ -213,7 +215,7 @@ class Evidence:
 
     @cached_property
     def _lately(self) -> Ints:
-        poi, _, days = acquaintances(self.network)
+        poi, _, days = first_and_last_visits(self.network)
         return np.bincount(poi[days <= 30], minlength=len(self.network.snapshot.pois))
 
 

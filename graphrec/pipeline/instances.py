@@ -11,9 +11,9 @@ from graphrec.kernels.arrays import Floats
 from graphrec.kernels.rows import Rows
 from graphrec.paths.shape import atomic, carried, spell, variables
 from graphrec.paths.terms import MetaPath
-from graphrec.pipeline.engine import Ranked
 from graphrec.pipeline.evidence import Evidence
 from graphrec.pipeline.history import HistorySource
+from graphrec.pipeline.reranking import Ranked
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query
 from graphrec.signals.walk import is_live, least_support, live_hop, user_lift
@@ -28,13 +28,10 @@ def instances(
     """For each listed place, a few instances of the paths with the largest positive shares."""
     assert ranked.shares is not None
     network = evidence.network
-    paths = list(
-        dict.fromkeys(
-            it.path for it in ranked.recipes if it.follows_path and len(it.path.steps) > 1
-        )
-    )
-    member = [[it.follows_path and it.path == path for path in paths] for it in ranked.recipes]
-    shares = ranked.shares @ np.array(member, dtype=float).reshape(len(ranked.recipes), len(paths))
+    of_spec = [network.path(spec.path) if spec.path else None for spec in ranked.specs]
+    paths = list(dict.fromkeys(path for path in of_spec if path and len(path.steps) > 1))
+    member = [[own == path for path in paths] for own in of_spec]
+    shares = ranked.shares @ np.array(member, dtype=float).reshape(len(ranked.specs), len(paths))
     found = []
     for user in range(len(query)):
         walks = cache(lambda path, user=user: _fronts(evidence, query, user, path))

@@ -1,5 +1,6 @@
-"""Ranked lists for some users, as a table."""
+"""The pipeline itself: history, retrieve, score, re-rank and explain, joined by plain calls."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,46 +10,149 @@ import pyarrow as pa
 
 from graphrec.data.privacy import CROWD
 from graphrec.data.snapshot import Snapshot
+from graphrec.errors import InputError
 from graphrec.kernels.arrays import Bools, Ints, Texts
-from graphrec.pipeline.candidates import Pool
-from graphrec.pipeline.engine import Engine, Ranked
+from graphrec.pipeline.allowed import allowed_items, listed
 from graphrec.pipeline.evidence import Evidence
-from graphrec.pipeline.history import HistorySource
+from graphrec.pipeline.here_and_now import HereAndNow
+from graphrec.pipeline.history import HistorySource, with_history
 from graphrec.pipeline.instances import instances
+from graphrec.pipeline.locality import Locality
+from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.reasons import reasons
+from graphrec.pipeline.request import ListRequest
+from graphrec.pipeline.reranking import Ranked
+from graphrec.pipeline.retrieval import AllowedItems
+from graphrec.runtime.limits import checked_k
 from graphrec.runtime.parallel import across, side_by_side
 from graphrec.signals.query import Query
 
+_ROWS_PER_PAGE = 50_000
 _SOURCES = pa.array(["popular", "friends", "history"], pa.large_string())
 _TEXT = pd.api.types.pandas_dtype("str")
 
 Columns = dict[str, Any]
+"""The rows of an answer, in which users, POIs and sources are still numbers."""
 
 
 @dataclass(frozen=True, eq=False)
-class Lister:
-    engine: Engine
-    evidence: Evidence
-    source: HistorySource
-    k: int
-    reasons: bool
-    explain: bool
+class Pipeline:
+    """A model's stages, over one source of histories."""
 
-    def table(
-        self, query: Query, groups: list[tuple[Ints, Pool]], users: list[str]
-    ) -> pd.DataFrame:
-        """`user, rank, poi, score, name, category, source`, and what was asked for beside."""
-        ids, shares = np.array(users, dtype=object), self.reasons or self.explain
-        if len(users) <= 1:
-            [(rows, pool)] = groups
-            ranked = self.engine.rank(query, pool, self.k, shares)
-            found = self._columns(query, ranked, rows, pool, ids)
-        else:
-            parts = []
-            for rows, pool in groups:
-                parts += self._parts(query, rows, pool, ids)
+    source: HistorySource
+    ranker: Ranker
+    evidence: Evidence
+    locality: Locality
+
+    def lists(self, request: ListRequest) -> Iterator[pd.DataFrame]:
+        """The answer, a page of users at a time."""
+        network, size = self.evidence.network, _ROWS_PER_PAGE // checked_k(request.k)
+        users, here_and_now = self._users(request), HereAndNow.of(request, network)
+        allowed = allowed_items(network, self.evidence.privacy, request, here_and_now.position)
+        for start in range(0, max(len(users), 1), size):
+            page = users[start : start + size]
+            query = self.source.query(page)
+            if request.history is not None:
+                query = with_history(query, request.history)
+            query, ids = here_and_now.apply(query), np.array(page, dtype=object)
+            parts = [
+                part
+                for rows, own in self._by_area(request, query, allowed)
+                for part in self._answer(request, query, rows, own, ids)
+            ]
+            yield self._frame(parts, page)
+
+    def _users(self, request: ListRequest) -> list[str]:
+        user, history, known = request.user, request.history, self.evidence.network.snapshot.users
+        if request.all:
+            if user is not None or history is not None:
+                raise InputError("Ask either for all users or for some, not for both.")
+            return list(known.values[self.source.active(np.arange(len(known)))])
+        if user is None and history is None:
+            raise InputError("Name a user, give a history, or ask for all users.")
+        users = [""] if user is None else list(dict.fromkeys(listed(user)))
+        if history is not None and len(users) != 1:
+            raise InputError("A history belongs to one user. Name one, or none for a visitor.")
+        return users
+
+    def _by_area(
+        self, request: ListRequest, query: Query, allowed: AllowedItems
+    ) -> list[tuple[Ints, AllowedItems]]:
+        says_where = request.within is not None or request.only is not None
+        if says_where or (request.raw and request.near is None):
+            return [(np.arange(len(query)), allowed)]
+        groups = self.locality.groups(query)
+        return [(rows, allowed if it is None else allowed.narrowed(it)) for rows, it in groups]
+
+    def _answer(
+        self, request: ListRequest, query: Query, rows: Ints, allowed: AllowedItems, ids: Texts
+    ) -> list[Columns]:
+        """Rank these rows of the query, in blocks side by side if there are many."""
+        query = query if len(rows) == len(query) else query.take(rows)
+        asked = allowed, request.k, request.reasons or request.explain
+        if len(rows) <= 1 or len(blocks := self.ranker.blocks(query, allowed, request.k)) == 1:
+            return [
+                self._columns(request, query, self.ranker.rank(query, *asked), rows, allowed, ids)
+            ]
+        queries = [query.take(block) for block in blocks]
+        jobs = [(it.visits, it.friends, it.own, it.context, it.profiles) for it in queries]
+        lists = across(_rank, [self.ranker, query.world, asked], jobs)
+        return side_by_side(
+            lambda part: self._columns(request, *part, allowed, ids),
+            zip(queries, lists, (rows[block] for block in blocks), strict=True),
+        )
+
+    def _columns(
+        self,
+        request: ListRequest,
+        query: Query,
+        ranked: Ranked,
+        positions: Ints,
+        allowed: AllowedItems,
+        ids: Texts,
+    ) -> Columns:
+        ranked = self._without_gone(query, ranked, allowed, request.k)
+        if query.profiles and query.profiles.excluded.any():
+            ranked = ranked.where(~query.profiles.excluded[ranked.lists.owners])
+        lists, owners = ranked.lists, ranked.lists.owners
+        source = np.where(query.history().lengths > 0, 2, query.friends.lengths >= CROWD)
+        columns = {
+            "user": positions[owners],
+            "rank": lists.positions + 1,
+            "poi": lists.columns,
+            "score": lists.values.astype(np.float64),
+            "name": lists.columns,
+            "category": lists.columns,
+            "source": source[owners],
+        }
+        if request.reasons or request.explain:
+            columns["reason"] = _objects(reasons(self.evidence, self.ranker.signals, query, ranked))
+        if request.explain:
+            found = instances(self.evidence, self.source, query, ranked, ids[positions].tolist())
+            columns |= {"shares": _objects(_shares(ranked)), "instances": _objects(found)}
+        return columns
+
+    def _without_gone(self, query: Query, ranked: Ranked, allowed: AllowedItems, k: int) -> Ranked:
+        """A place that has gone since training gives way to the next, and changes no score."""
+        if self._present(ranked.lists.columns).all():
+            return ranked
+        shares = ranked.shares is not None
+        longer = self.ranker.rank(query, allowed, max(k, self.ranker.candidates), shares)
+        left = longer.where(self._present(longer.lists.columns))
+        if (left.lists.lengths >= ranked.lists.lengths).all():
+            return left.where(left.lists.positions < k)
+        allowed = allowed.narrowed(self._present(np.arange(len(allowed.new))))
+        return self.ranker.rank(query, allowed, k, shares)
+
+    def _present(self, pois: Ints) -> Bools:
+        distinct, which = np.unique(pois, return_inverse=True)
+        return self.source.listable(distinct)[which]
+
+    def _frame(self, parts: list[Columns], users: list[str]) -> pd.DataFrame:
+        found = parts[0]
+        if len(parts) > 1:
             order = np.argsort(np.concatenate([part["user"] for part in parts]), kind="stable")
-            found = {key: np.concatenate([it[key] for it in parts])[order] for key in parts[0]}
+            found = {key: np.concatenate([it[key] for it in parts])[order] for key in found}
         poi_ids, names, categories = self.evidence.labels
         pois = pa.array(found["poi"])
         texts = {
@@ -61,74 +165,20 @@ class Lister:
         columns = found | {name: _TEXT.__from_arrow__(column) for name, column in texts.items()}
         return pd.DataFrame(columns, copy=False)
 
-    def _parts(self, query: Query, rows: Ints, pool: Pool, ids: Texts) -> list[Columns]:
-        whole = query if len(rows) == len(query) else query.take(rows)
-        blocks, shares = self.engine.blocks(whole, pool, self.k), self.reasons or self.explain
-        if len(blocks) == 1:
-            ranked = self.engine.rank(whole, pool, self.k, shares)
-            return [self._columns(whole, ranked, rows, pool, ids)]
-        queries = [whole.take(block) for block in blocks]
-        jobs = [(it.visits, it.friends, it.own, it.context, it.profiles) for it in queries]
-        lists = across(_rank, [self.engine, query.world, (pool, self.k, shares)], jobs)
-        return side_by_side(
-            lambda part: self._columns(*part, pool, ids),
-            zip(queries, lists, (rows[block] for block in blocks), strict=True),
-        )
 
-    def _columns(
-        self, query: Query, ranked: Ranked, positions: Ints, pool: Pool, ids: Texts
-    ) -> Columns:
-        """Here users, POIs and sources are still numbers."""
-        ranked = self._without_gone(query, ranked, pool)
-        if query.profiles and query.profiles.excluded.any():
-            ranked = ranked.where(~query.profiles.excluded[ranked.lists.owners])
-        lists, owners = ranked.lists, ranked.lists.owners
-        columns = {
-            "user": positions[owners],
-            "rank": lists.positions + 1,
-            "poi": lists.columns,
-            "score": lists.values.astype(np.float64),
-            "name": lists.columns,
-            "category": lists.columns,
-            "source": np.where(query.trail().lengths > 0, 2, query.friends.lengths >= CROWD)[
-                owners
-            ],
-        }
-        if self.reasons or self.explain:
-            columns["reason"] = _objects(reasons(self.evidence, query, ranked))
-        if self.explain:
-            found = instances(self.evidence, self.source, query, ranked, ids[positions].tolist())
-            columns |= {"shares": _objects(_shares(ranked)), "instances": _objects(found)}
-        return columns
-
-    def _without_gone(self, query: Query, ranked: Ranked, pool: Pool) -> Ranked:
-        """A place that has gone since training gives way to the next, and changes no score."""
-        if self._present(ranked.lists.columns).all():
-            return ranked
-        shares = ranked.shares is not None
-        longer = self.engine.rank(query, pool, max(self.k, self.engine.size), shares)
-        left = longer.where(self._present(longer.lists.columns))
-        if (left.lists.lengths >= ranked.lists.lengths).all():
-            return left.where(left.lists.positions < self.k)
-        pool = pool.narrowed(self._present(np.arange(len(pool.new))))
-        return self.engine.rank(query, pool, self.k, shares)
-
-    def _present(self, pois: Ints) -> Bools:
-        distinct, which = np.unique(pois, return_inverse=True)
-        return self.source.listable(distinct)[which]
-
-
-def _rank(engine: Engine, world: Snapshot, request: tuple[Pool, int, bool], job: Any) -> Ranked:
-    return engine.rank(Query(world, *job), *request)
+def _rank(
+    ranker: Ranker, world: Snapshot, asked: tuple[AllowedItems, int, bool], job: Any
+) -> Ranked:
+    return ranker.rank(Query(world, *job), *asked)
 
 
 def _shares(ranked: Ranked) -> list[dict[str, float]]:
-    """Each listed place's shares by name, the largest first. They add up to its score."""
+    """Each listed place's shares by label, the largest first. They add up to its score."""
     assert ranked.shares is not None
-    names = [recipe.name for recipe in ranked.recipes]
+    labels = [spec.label for spec in ranked.specs]
     base = {"base": float(ranked.base)} if ranked.base else {}
     return [
-        dict(sorted(zip(names, row, strict=True), key=lambda share: -share[1])) | base
+        dict(sorted(zip(labels, row, strict=True), key=lambda share: -share[1])) | base
         for row in ranked.shares.tolist()
     ]
 

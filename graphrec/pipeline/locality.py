@@ -56,12 +56,12 @@ class Locality:
         moves no list. Without any of these, it is NaN.
         """
         points, context = self._network.points, query.context
-        trail = query.trail("recent")
-        trail = trail.where(~np.isnan(points[trail.columns, 0]))
-        close = (pairs.distances(trail, trail, points) <= self.reach_km).astype(np.float32)
-        main = trail.holding(pairs.summed(close, trail, trail) + trail.values).best(1)
+        history = query.history("recent")
+        history = history.where(~np.isnan(points[history.columns, 0]))
+        close = (pairs.distances(history, history, points) <= self.reach_km).astype(np.float32)
+        main = history.holding(pairs.summed(close, history, history) + history.values).best(1)
         found = np.full((len(query), 3), np.nan)
-        found[trail.owners[main]] = points[trail.columns[main]]
+        found[history.owners[main]] = points[history.columns[main]]
         is_now = (context.instant != NO_TIME) & (query.last_poi != UNKNOWN)
         for better in (np.where(is_now[:, None], points[query.last_poi], np.nan), context.position):
             found = np.where(np.isnan(better), found, better)

@@ -9,9 +9,9 @@ from graphrec.data.privacy import CROWD
 from graphrec.kernels.arrays import Bools, Floats
 from graphrec.kernels.rows import Rows, strongest
 from graphrec.runtime.parallel import side_by_side
-from graphrec.signals.factors import Factors
 from graphrec.signals.network import VISITS, Network
-from graphrec.signals.walk import FAN_OUT, Hop
+from graphrec.signals.svdpp import SVDppScore
+from graphrec.signals.walk import FAN_OUT, Transition
 
 _CELLS_PER_BLOCK = 100_000
 
@@ -23,7 +23,7 @@ def similar(network: Network, allowed: Bools, k: int) -> pd.DataFrame:
     """
     visitors = strongest(Rows.of(network.hop_back(VISITS, 0)), FAN_OUT)
     matrix = visitors.matrix(len(network.snapshot.users))
-    hop = replace(Hop.of(matrix.T, 1, visitors.sums(visitors.values**2)), least=CROWD)
+    hop = replace(Transition.of(matrix.T, 1, visitors.sums(visitors.values**2)), least=CROWD)
     pois = np.flatnonzero(allowed).astype(np.int32)
     blocks = np.array_split(pois, len(pois) * k // _CELLS_PER_BLOCK + 1)
     peers = Rows.stacked(
@@ -41,6 +41,6 @@ def similar(network: Network, allowed: Bools, k: int) -> pd.DataFrame:
 
 
 def vectors(network: Network, allowed: Bools) -> tuple[list[str], Floats]:
-    factors = Factors.count(network, VISITS).model.q
+    factors = SVDppScore.fit(network).model.q
     known = allowed & network.crowded & factors.any(axis=1)
     return list(network.snapshot.pois.values[known]), factors[known]

@@ -1,103 +1,112 @@
-"""An FM over the features of some signals."""
+"""Fitted signals and scorers, and which of the scorers answer each kind of question."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from graphrec.kernels.arrays import Floats, Ints, kernel
-from graphrec.kernels.rows import Rows
-from graphrec.models.fm import FM
+from graphrec.data.snapshot import NO_TIME
+from graphrec.kernels.arrays import Ints
+from graphrec.pipeline.reranking import ByScore, Ranked, Reranker, Scored
+from graphrec.pipeline.retrieval import AllowedItems, PopularityFallback, Retriever, Voting
+from graphrec.pipeline.scorers import FMScorer, Scorer
+from graphrec.signals import defaults
+from graphrec.signals.network import Network
 from graphrec.signals.query import Query
-from graphrec.signals.recipes import Recipe, Signal
+from graphrec.signals.signal import Signal, SignalSpec, fit_signals
 
-_SAMPLE_ROWS = 50_000
-_CHUNK_ROWS = 4096
-
-
-def raw_features(
-    recipes: Sequence[Recipe], signals: Mapping[str, Signal], query: Query, candidates: Rows
-) -> tuple[Floats, Ints]:
-    """[candidates, features], and each feature's group.
-
-    A group ends with its score relative to the user's best candidate, unless all are equal.
-    """
-    groups = [signals[recipe.name].features(query, candidates) for recipe in recipes]
-    relative = [not recipe.is_per_user for recipe in recipes]
-    widths = [len(group) + extra for group, extra in zip(groups, relative, strict=True)]
-    table = np.empty((sum(widths), len(candidates.columns)), dtype=np.float32)
-    at = 0
-    for group, width in zip(groups, widths, strict=True):
-        table[at : at + len(group)] = group
-        if width > len(group):
-            _relative(table[at], candidates.starts, table[at + width - 1])
-        at += width
-    return np.ascontiguousarray(table.T), np.repeat(np.arange(len(groups)), widths)
+NEW_PLACES, NEXT_NEW, NEXT_ANY = "new_places", "next_new", "next_any"
+"""The questions that a scorer can be learnt for. The last two are asked here and now."""
+_CANDIDATES_PER_BLOCK = 8192
 
 
-@kernel
-def _relative(scores: Floats, starts: Ints, out: Floats) -> None:
-    for user in range(len(starts) - 1):
-        own = scores[starts[user] : starts[user + 1]]
-        if len(own):
-            out[starts[user] : starts[user + 1]] = own / max(own.max(), np.float32(1e-30))
-
-
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """x = (log(1 + raw / unit) - mean) / spread"""
-
-    unit: Floats
-    mean: Floats
-    spread: Floats
-
-    @classmethod
-    def fit(cls, raw: Floats) -> "Scaling":
-        """The unit is a feature's median where it is not zero."""
-        sample = raw[np.random.default_rng(0).integers(len(raw), size=min(len(raw), _SAMPLE_ROWS))]
-        medians = [np.median(column[column > 0]) if column.any() else 1 for column in sample.T]
-        unit = np.maximum(np.array(medians, dtype=np.float32), 1e-12)
-        logs = np.log1p(sample / unit, dtype=np.float64)
-        # The floor keeps a feature that is almost always zero from towering over the others.
-        spread = np.maximum(logs.std(axis=0), 0.1)
-        return cls(unit, logs.mean(axis=0).astype(np.float32), spread.astype(np.float32))
-
-    def apply(self, raw: Floats) -> Floats:
-        """Scale in place."""
-        for start in range(0, len(raw), _CHUNK_ROWS):
-            chunk = raw[start : start + _CHUNK_ROWS]
-            chunk /= self.unit
-            np.log1p(chunk, out=chunk)
-            chunk -= self.mean
-            chunk /= self.spread
-        return raw
-
-    def take(self, features: Ints) -> "Scaling":
-        return Scaling(self.unit[features], self.mean[features], self.spread[features])
+class Plan(NamedTuple):
+    retriever: Retriever
+    scorers: list[Scorer]
+    """Their scores add up to the answer."""
 
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
-    recipes: tuple[Recipe, ...]
-    """One for each of the FM's groups."""
-    voters: tuple[Recipe, ...]
-    """The signals that choose the candidates."""
-    scaling: Scaling
-    fm: FM
-    scores_only: bool = False
-    """Whether each group is just its signal's own score."""
+    signals: dict[str, Signal]
+    scorers: dict[str, Scorer]
+    """A learnt one by its question, and an untrained rule by the key of its signal."""
+    fallback: PopularityFallback
+    candidates: int
 
     @classmethod
-    def rule(cls, terms: Sequence[tuple[Recipe, float, float]]) -> "Ranker":
-        """Untrained: the sum of weight·log(1 + score / unit) over (recipe, weight, unit)."""
-        recipes = tuple(recipe for recipe, _, _ in terms)
-        weights, units = np.array([term[1:] for term in terms], dtype=np.float32).T
-        scaling = Scaling(units, np.zeros_like(units), np.ones_like(units))
-        fm = FM(0.0, weights, np.zeros((len(terms), 0), np.float32), np.arange(len(terms)))
-        return cls(recipes, tuple(recipe for recipe in recipes if recipe.vote), scaling, fm, True)
+    def untrained(cls, specs: Sequence[SignalSpec], network: Network, candidates: int) -> "Ranker":
+        """Before `refit`, it has no signals."""
+        rules = {
+            it.key: FMScorer.rule(it, *defaults.RULES[it.key])
+            for it in specs
+            if it.key in defaults.RULES
+        }
+        return cls({}, dict(rules), PopularityFallback.of(network.visitors), candidates)
 
-    def features(self, signals: Mapping[str, Signal], query: Query, candidates: Rows) -> Floats:
-        if not self.scores_only:
-            return self.scaling.apply(raw_features(self.recipes, signals, query, candidates)[0])
-        scores = [signals[recipe.name].features(query, candidates)[0] for recipe in self.recipes]
-        return self.scaling.apply(np.column_stack(scores).astype(np.float32))
+    def having(self, question: str, scorer: Scorer) -> "Ranker":
+        return replace(self, scorers=self.scorers | {question: scorer})
+
+    def refit(self, network: Network) -> "Ranker":
+        """The same weights over another graph. Signals that no scorer uses are not fitted."""
+        scorers = {name: scorer.refit(network) for name, scorer in self.scorers.items()}
+        signals = fit_signals((spec for it in scorers.values() for spec in it.uses), network)
+        return Ranker(signals, scorers, PopularityFallback.of(network.visitors), self.candidates)
+
+    def blocks(self, query: Query, allowed: AllowedItems, k: int) -> list[Ints]:
+        """Split users for `rank`, which takes either users with a history or users without."""
+        has_history = query.history().lengths > 0
+        blocks: list[Ints] = []
+        for kind in (True, False):
+            users, plan = np.flatnonzero(has_history == kind), self._plan(query, allowed, kind)
+            size = max(_CANDIDATES_PER_BLOCK // plan.retriever.depth(k, len(plan.scorers)), 1)
+            blocks += [users[start : start + size] for start in range(0, len(users), size)]
+        return blocks
+
+    def rank(
+        self,
+        query: Query,
+        allowed: AllowedItems,
+        k: int,
+        shares: bool = False,
+        rerankers: Sequence[Reranker] = (ByScore(),),
+    ) -> Ranked:
+        """Retrieve, score and re-rank."""
+        retriever, scorers = self._plan(query, allowed, len(query.history().columns) > 0)
+        candidates = retriever.retrieve(query, allowed, retriever.depth(k, len(scorers)))
+        scored = Scored.of(
+            candidates, [it.score(self.signals, query, candidates) for it in scorers]
+        )
+        for reranker in rerankers:
+            scored = reranker.rerank(query, scored, k)
+        return scored.ranked(shares)
+
+    def _plan(self, query: Query, allowed: AllowedItems, has_history: bool) -> Plan:
+        scorers = [
+            self.scorers[name]
+            for name in self._chosen(query, allowed, has_history)
+            if name in self.scorers
+        ]
+        scorers.sort(key=lambda it: it.retriever is not None)
+        voting = [spec for scorer in scorers for spec in scorer.uses if spec.vote]
+        return Plan(
+            scorers[-1].retriever or Voting(voting, self.signals, self.fallback, self.candidates),
+            scorers,
+        )
+
+    def _chosen(self, query: Query, allowed: AllowedItems, has_history: bool) -> list[str]:
+        asked = {
+            defaults.DISTANCE.key: not np.isnan(query.context.position).all(),
+            defaults.HOUR_LIFT.key: bool((query.context.instant != NO_TIME).any()),
+            defaults.REPEAT_VISITS.key: allowed.again is not None,
+        }
+        rules = [key for key, wanted in asked.items() if wanted]
+        in_context = NEXT_NEW if allowed.again is None else NEXT_ANY
+        if not has_history:
+            return [*rules, defaults.FRIENDS.key, defaults.POPULARITY.key]
+        if rules and in_context in self.scorers:
+            return [in_context]
+        if NEW_PLACES in self.scorers:
+            return [NEW_PLACES, *rules]
+        return [*rules, defaults.CO_VISITS.key, defaults.POPULARITY.key]

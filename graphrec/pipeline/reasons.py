@@ -1,32 +1,34 @@
 """Choose each listed place's sentence: the true one whose topic added most to the score."""
 
-from functools import cache, partial
+from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
 from graphrec.data.relations import AREA, CATEGORY, FRIEND, NEAR, NEXT, POI, SLOT, USER
 from graphrec.paths.terms import MetaPath
-from graphrec.pipeline.engine import Ranked
 from graphrec.pipeline.evidence import Evidence, Sentences
+from graphrec.pipeline.reranking import Ranked
+from graphrec.signals.network import Network
 from graphrec.signals.query import Query
-from graphrec.signals.recipes import Recipe
+from graphrec.signals.signal import Signal, SignalSpec
 
 LAST_RESORT = "A place to try"
-_TOPIC_OF_KIND = {"distance": "here", "hours": "hour", "habits": "habit", "trend": "trend"}
 _IMPERSONAL = {"popular": 0.3, "trend": 0.3, "hour": 0.6}
 """These say nothing of the user, so they give way to a personal topic of a smaller share."""
 
-Topic = str | MetaPath
+Topic = str | MetaPath | SignalSpec
 
 
-def topic_of(recipe: Recipe) -> Topic:
-    """A method of `Evidence`, or a path through one of the graph's own node types."""
-    if not recipe.follows_path:
-        return _TOPIC_OF_KIND.get(recipe.kind, "popular")
-    relations = {step.relation.name for step in recipe.path.steps}
-    passed = {step.target for step in recipe.path.steps}
+def topic_of(spec: SignalSpec, network: Network) -> Topic:
+    """A method of `Evidence`, a path through one of the graph's own node types, or the signal."""
+    if spec.topic or not spec.path:
+        return spec.topic or spec
+    path = network.path(spec.path)
+    relations = {step.relation.name for step in path.steps}
+    passed = {step.target for step in path.steps}
     if passed - {USER, POI, CATEGORY, AREA, SLOT}:
-        return recipe.path
+        return path
     topics = {
         "friends": FRIEND.name in relations,
         "after": NEXT.name in relations,
@@ -36,22 +38,25 @@ def topic_of(recipe: Recipe) -> Topic:
     return next((topic for topic, fits in topics.items() if fits), "together")
 
 
-def reasons(evidence: Evidence, query: Query, ranked: Ranked) -> list[str]:
+def reasons(
+    evidence: Evidence, signals: Mapping[str, Signal], query: Query, ranked: Ranked
+) -> list[str]:
     """A sensitive place gets only what is true for everyone."""
     assert ranked.shares is not None
-    of_recipe = [topic_of(recipe) for recipe in ranked.recipes]
-    topics = list(dict.fromkeys(of_recipe))
-    weights = np.array([[own == topic for topic in topics] for own in of_recipe]) * [
+    of_spec = [topic_of(spec, evidence.network) for spec in ranked.specs]
+    topics = list(dict.fromkeys(of_spec))
+    weights = np.array([[own == topic for topic in topics] for own in of_spec]) * [
         _IMPERSONAL.get(str(topic), 1.0) for topic in topics
     ]
     shares = ranked.shares @ weights
 
     @cache
     def sentences(topic: Topic) -> Sentences:
-        tell = (
-            getattr(evidence, topic) if isinstance(topic, str) else partial(evidence.shared, topic)
-        )
-        found: Sentences = tell(query, ranked.lists)
+        if isinstance(topic, SignalSpec):
+            return lambda at: signals[topic.key].reason(int(ranked.lists.columns[at]))
+        if isinstance(topic, MetaPath):
+            return evidence.shared(topic, query, ranked.lists)
+        found: Sentences = getattr(evidence, topic)(query, ranked.lists)
         return found
 
     def reason(at: int, order: list[int], helped: int, sensitive: bool) -> str:

@@ -16,7 +16,7 @@ from graphrec.service import replies, requests
 from graphrec.service.backend import Backend
 from graphrec.service.failures import SwitchedOffError
 from graphrec.service.peers import peers
-from graphrec.service.replies import Rows, as_csv, as_json, records
+from graphrec.service.replies import Reply, as_csv, as_json, records
 
 _QUICK_ROWS = 500
 
@@ -34,21 +34,21 @@ async def _backend(request: Request) -> Backend:
 Served = Annotated[Backend, Depends(_backend)]
 
 
-@questions.get("/recommend", response_model=Rows[replies.Recommendation])
+@questions.get("/recommend", response_model=Reply[replies.Recommendation])
 async def recommend(asked: Annotated[requests.OneList, Query()], backend: Served) -> Response:
     """The best places for one user. One whom nobody knows gets popular places."""
     slow = asked.k > _QUICK_ROWS
     return as_json(await backend.read(lambda model: _lists(model, asked.arguments()), slow))
 
 
-@questions.post("/recommend", response_model=Rows[replies.Recommendation])
+@questions.post("/recommend", response_model=Reply[replies.Recommendation])
 async def recommend_batch(asked: requests.Lists, backend: Served) -> Response:
     """Lists for many users, or for a visitor's history. It changes nothing."""
     slow = asked.k * max(len(asked.users or ()), 1) > _QUICK_ROWS
     return as_json(await backend.read(lambda model: _lists(model, asked.arguments()), slow))
 
 
-@questions.get("/similar", response_model=Rows[replies.Peer])
+@questions.get("/similar", response_model=Reply[replies.Peer])
 async def similar(asked: Annotated[requests.Peers, Query()], backend: Served) -> Response:
     """A user's or a place's PathSim peers. Private homes are never among them."""
 
@@ -72,7 +72,7 @@ async def similar(asked: Annotated[requests.Peers, Query()], backend: Served) ->
 
 @questions.get(
     "/audience",
-    response_model=Rows[replies.Prospect],
+    response_model=Reply[replies.Prospect],
     responses={200: {"content": {"text/csv": {}}}},
 )
 async def audience(asked: Annotated[requests.Audience, Query()], backend: Served) -> Response:

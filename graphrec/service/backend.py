@@ -142,10 +142,10 @@ def _served_file(home: Path) -> tuple[Path, int, int, int]:
 def _warmed(model: Model) -> Model:
     """Ask each kind of question, so that no client waits for a compiler or a first-use table."""
     model.refresh()
-    snapshot, data = model.snapshot, model.report["data"]
+    snapshot, data = model.snapshot, model.report.data
     rows = np.unique(snapshot.visits.user[:: len(snapshot.visits) // _WARM_USERS + 1])
     users = [*snapshot.users.values[rows], ""]  # and a stranger
-    at = "now" if data["timed_visits"] else None
+    at = "now" if data.timed_visits else None
     located = np.flatnonzero(~np.isnan(snapshot.places.lat))[:1]
     near = next(((snapshot.places.lat[it], snapshot.places.lon[it]) for it in located), None)
     for user in users:

@@ -54,7 +54,7 @@ def add_page(app: FastAPI, settings: Settings) -> None:
 async def about(backend: Served, request: Request) -> dict[str, Any]:
     model, settings = backend.model, request.app.state.settings
     return {
-        **{key: model.report[key] for key in ("id", "model", "trained_at", "data")},
+        **model.report.model_dump(include={"id", "model", "trained_at", "data"}),
         "synthetic": is_synthetic(backend.home),
         "tiles": settings.tiles,
         "tiles_credit": settings.tiles_credit,

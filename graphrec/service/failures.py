@@ -14,7 +14,7 @@ from graphrec.errors import (
     NotFoundError,
     UnavailableError,
 )
-from graphrec.service.replies import Problem
+from graphrec.service.replies import Refusal
 
 
 class HostError(GraphrecError):
@@ -41,7 +41,7 @@ _STATUSES: dict[type[Exception], tuple[int, str]] = {
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": meaning} for status, meaning in _STATUSES.values()
+    status: {"model": Refusal, "description": meaning} for status, meaning in _STATUSES.values()
 }
 
 log = logging.getLogger("graphrec")

@@ -23,7 +23,7 @@ class _State:
 
     def collect(self) -> Iterator[Metric]:
         backend, model = self.backend, self.backend.model
-        about = {"id": model.id, "kind": model.report["model"]}
+        about = {"id": model.id, "kind": model.report.model}
         yield InfoMetricFamily("graphrec_model", "The model that is served.", about)
         for name, meaning, value in (
             ("database_up", "Whether Neo4j answers.", backend.database.graph is not None),

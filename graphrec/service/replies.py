@@ -15,7 +15,7 @@ _DEGRADED = "True if the model's own histories stood in for the graph's."
 Row = TypeVar("Row")
 
 
-class Rows(BaseModel, Generic[Row]):
+class Reply(BaseModel, Generic[Row]):
     model: str = Field(description="The id of the model that answered.")
     degraded: bool = Field(description=_DEGRADED)
     rows: list[Row]
@@ -72,7 +72,7 @@ class Readiness(BaseModel):
     stale: bool = Field(description="True if a newer model could not be loaded.")
 
 
-class Problem(BaseModel):
+class Refusal(BaseModel):
     detail: str = Field(description="The cause and the cure.")
 
 

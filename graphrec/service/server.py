@@ -47,7 +47,7 @@ def open_backend(
     database = _database(env_file, written, folder, progress)
     if database.graph:
         return Backend(folder, database.graph.schema, database)
-    schema = written or trained_mapping(kept.latest_report(folder) or {}, progress)
+    schema = written or trained_mapping(kept.latest_report(folder), progress)
     return Backend(folder, schema, database)
 
 

@@ -1,4 +1,4 @@
-"""The graph at one cut, with its links and matrices derived once for all signals."""
+"""The graph in one state, with its links and matrices derived once for all signals."""
 
 import threading
 from collections import Counter
@@ -16,6 +16,7 @@ from graphrec.data.privacy_rules import shared_links
 from graphrec.data.relations import IN_CATEGORY, NEXT, VISIT, Relation
 from graphrec.data.snapshot import NO_TIME, Links, Snapshot, Visits
 from graphrec.kernels.arrays import Bools, Floats
+from graphrec.paths.parse import parse
 from graphrec.paths.shape import carried
 from graphrec.paths.sparse import hop_matrix, node_sizes
 from graphrec.paths.terms import MetaPath, Step
@@ -51,12 +52,16 @@ class Network:
     snapshot: Snapshot
     seed: int = 0
     lasting: _Memo = field(default_factory=_Memo)
-    """What no cut changes."""
+    """What is the same in every fold."""
     current: _Memo = field(default_factory=_Memo)
 
-    def cut(self, visits: Visits) -> "Network":
+    def having(self, visits: Visits) -> "Network":
         """The same graph with only these visits."""
         return Network(replace(self.snapshot, visits=visits), self.seed, self.lasting)
+
+    def path(self, text: str) -> MetaPath:
+        relations, values = self.snapshot.relations, self.snapshot.values
+        return self.lasting.get(("path", text), lambda: parse(text, relations, values))
 
     def hop(self, path: MetaPath, index: int, counts: Counts) -> csr_array:
         """The matrix of one step of a path, over the links that may inform other people."""

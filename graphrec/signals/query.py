@@ -13,12 +13,12 @@ from graphrec.data.ids import UNKNOWN
 from graphrec.data.relations import FRIEND
 from graphrec.data.snapshot import DISMISSED, NO_TIME, SAVED, VISITED, Snapshot, Visits
 from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
-from graphrec.kernels.rows import Rows, ranges
+from graphrec.kernels.rows import Rows, pair_keys, ranges
 
 Counts = Literal["once", "log", "recent", "last"]
 """How visits weigh: once a place, by their log, by how lately they were made, or the last alone."""
 
-LONGEST_TRAIL = 300
+LONGEST_HISTORY = 300
 MEMORY_DAYS = 45.0
 
 Shared = TypeVar("Shared")
@@ -116,7 +116,7 @@ class Query:
             return np.full(len(self), missing)
         return np.where(self.starts[1:] > self.starts[:-1], column[self.starts[1:] - 1], missing)
 
-    def trail(self, counts: Counts = "once") -> Rows:
+    def history(self, counts: Counts = "once") -> Rows:
         """The places that each user likes, in id order. Of a very long history, the strongest."""
 
         def weigh() -> Rows:
@@ -126,7 +126,7 @@ class Query:
             places, recent = self._places
             return places.holding(damped(recent if counts == "recent" else places.values, counts))
 
-        return self.once(("trail", counts), weigh)
+        return self.once(("history", counts), weigh)
 
     @property
     def visited(self) -> "Query":
@@ -152,11 +152,11 @@ class Query:
     @cached_property
     def revisitable(self) -> Rows:
         """The places of the recent history that each user has been to, and has not dismissed."""
-        own, means = self.trail("recent"), self.visits.means
+        own, means = self.history("recent"), self.visits.means
         if not means.any():
             return own
         dismissed = self.interactions.where(means == DISMISSED)
-        return own.where(own.within(self.visited.trail()) & ~own.within(dismissed))
+        return own.where(own.within(self.visited.history()) & ~own.within(dismissed))
 
     @cached_property
     def blocked(self) -> Rows:
@@ -215,11 +215,20 @@ def _distinct(starts: Ints, pois: Ints, weight: Floats, recent: Floats) -> tuple
                     size += 1
                 sums[0, size - 1] += weight[visit]
                 sums[1, size - 1] += recent[visit]
-        if size - first > LONGEST_TRAIL:
+        if size - first > LONGEST_HISTORY:
             order = np.argsort(-sums[1, first:size], kind="mergesort")
-            kept = first + np.sort(order[:LONGEST_TRAIL])
-            size = first + LONGEST_TRAIL
+            kept = first + np.sort(order[:LONGEST_HISTORY])
+            size = first + LONGEST_HISTORY
             places[first:size], sums[:, first:size] = places[kept], sums[:, kept]
         new_starts[user + 1] = size
     size = new_starts[-1]
     return Rows(new_starts, places[:size], sums[0, :size]), sums[1, :size]
+
+
+def first_visits(query: Query) -> Bools:
+    """Whether each visit is the user's first to its place."""
+    visits = query.visits
+    _, rows = np.unique(pair_keys(visits.user, visits.poi), return_index=True)
+    first = np.zeros(len(visits), dtype=bool)
+    first[rows] = True
+    return first

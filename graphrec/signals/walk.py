@@ -10,7 +10,12 @@ from scipy.sparse import csr_array
 from graphrec.data.derived import FROM_VISITS, links_from_visits
 from graphrec.data.privacy import CROWD
 from graphrec.data.privacy_rules import needs_a_crowd
-from graphrec.data.relations import CATEGORY, FRIEND, USER, VISIT
+from graphrec.data.relations import (
+    CATEGORY,
+    FRIEND,
+    USER,
+    VISIT,
+)
 from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.kernels.hops import gather, spread
 from graphrec.kernels.rows import Rows, scratch, strongest
@@ -19,6 +24,7 @@ from graphrec.paths.sparse import hop_matrix, node_sizes, product
 from graphrec.paths.terms import MetaPath
 from graphrec.signals.network import Network, inverse_power, scaled
 from graphrec.signals.query import Counts, Query, damped
+from graphrec.signals.signal import Signal
 
 FAN_OUT = 500
 """The most links that a walk follows from one node."""
@@ -29,7 +35,7 @@ _NO_LOOPS = np.zeros(0, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Hop:
+class Transition:
     links: Rows
     width: int
     lift: int
@@ -40,7 +46,7 @@ class Hop:
     """How many nodes must lead to a column before it counts."""
 
     @classmethod
-    def of(cls, matrix: csr_array, lift: int = 0, loops: Floats = _NO_LOOPS) -> "Hop":
+    def of(cls, matrix: csr_array, lift: int = 0, loops: Floats = _NO_LOOPS) -> "Transition":
         return cls(strongest(Rows.of(matrix), FAN_OUT), matrix.shape[1], lift, loops)
 
     def take(self, front: Rows, own: Ints, limit: int = NEIGHBOURS, allowed: Bools = _ALL) -> Rows:
@@ -51,18 +57,21 @@ class Hop:
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
+class Walk(Signal):
+    tag = "walk"
+    label = "walk"
+
     path: MetaPath
     counts: Counts
     first: Rows | None
     """The first hop, unless it comes from the query's history or friends."""
-    middle: tuple[Hop, ...]
-    last: Hop
+    middle: tuple[Transition, ...]
+    last: Transition
     back: Rows
     """The last hop from the POIs' side."""
 
     @classmethod
-    def count(
+    def fit(
         cls,
         network: Network,
         path: MetaPath,
@@ -78,7 +87,7 @@ class Walk:
         """
         *hops, last = [network.hop(path, index, counts) for index in range(len(path.steps))]
 
-        def stretch(at: int, stop: int, damping: float) -> Hop:
+        def stretch(at: int, stop: int, damping: float) -> Transition:
             hop = _hop(network, hops[at:stop], damping)
             return replace(hop, lift=user_lift(network, path, stop), least=least_support(path, at))
 
@@ -129,7 +138,7 @@ def live_hop(query: Query, path: MetaPath, counts: Counts) -> Rows:
     if step.relation.name == FRIEND.name:
         return query.friends
     if step.relation.name == VISIT.name and not step.constraints:
-        return query.trail(counts)
+        return query.history(counts)
     links = links_from_visits(query.visits, step.relation)
     sizes = node_sizes(query.world) | {USER: len(query)}
     rows = Rows.of(hop_matrix(path, 0, links, sizes, query.world.values))
@@ -138,13 +147,13 @@ def live_hop(query: Query, path: MetaPath, counts: Counts) -> Rows:
 
 def _hop(
     network: Network, steps: list[csr_array], damping: float = 0, backwards: bool = False
-) -> Hop:
+) -> Transition:
     """Some of the network's matrices as one hop. Walks that take the same steps share it."""
 
-    def build() -> Hop:
+    def build() -> Transition:
         matrix = product(steps)
         matrix = scaled(matrix, inverse_power(matrix.sum(axis=1), damping))
-        return Hop.of(matrix.T if backwards else matrix)
+        return Transition.of(matrix.T if backwards else matrix)
 
     return network.current.get((tuple(map(id, steps)), damping, backwards), build)
 

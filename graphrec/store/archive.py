@@ -1,16 +1,21 @@
 """Saved models: a ZIP file of NumPy arrays and JSON, with checksums and no pickle.
 
-`header.json` holds the model's kind, format version and metadata. Each array of numbers is
-`arrays/NAME.npy`, and each array of text is `texts/NAME.json`.
+`header.json` holds the model's kind, format version and metadata. An array of numbers is
+`arrays/NAME.npy`, uncompressed and aligned, so that it is mapped into memory and not read. An
+array of text is its UTF-8 in `utf8/NAME.npy`, and where each text ends in `ends/NAME.npy`.
 """
 
 import errno
 import json
+import math
+import mmap
 import os
+import struct
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -19,11 +24,15 @@ from numpy.typing import NDArray
 
 from graphrec.errors import ModelError
 
+ALWAYS_VERIFIED = 2**27
+"""Comparing the checksums of this many bytes takes about a tenth of a second."""
 _HEADER = "header.json"
+_ALIGNMENT, _LOCAL_HEADER, _PADDING_FIELD = 64, 30, 0xD935
 _DRAFT = ".graphrec-draft"
 
 
 class Archive(NamedTuple):
+    version: int
     metadata: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
 
@@ -36,71 +45,110 @@ def save(
     arrays: Mapping[str, NDArray[Any]],
 ) -> None:
     """Write a model that only its owner can read. A reader sees the old file or the new one."""
-    header = {"kind": kind, "version": version, "metadata": dict(metadata), "count": len(arrays)}
+    members = dict(_members(arrays))
+    header = {"kind": kind, "version": version, "metadata": dict(metadata), "count": len(members)}
     try:
         with _replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
-            for name, array in arrays.items():
-                _write_array(archive, name, np.asarray(array))
+            for name, array in members.items():
+                with archive.open(_aligned(name, file.tell()), "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full. Free some space" if full else f"{error.strerror}. Check the path"
         raise ModelError(f"Cannot save the model to {path}: {cause}, and try again.") from error
 
 
-def load(path: str | Path, kind: str, newest_version: int) -> Archive:
-    """Read a model's metadata and arrays."""
-    with _opened(path, kind, newest_version) as (archive, metadata):
-        members = [name for name in archive.namelist() if name != _HEADER]
-        return Archive(metadata, dict(_read_array(archive, member) for member in members))
+def load(path: str | Path, kind: str, newest_version: int, *, verify: bool = False) -> Archive:
+    """Map a model's arrays. The checksums of a large file are compared only with `verify`."""
+    with _opened(path, kind, newest_version) as (file, archive, found):
+        content = _content(file)
+        if (verify or len(content) <= ALWAYS_VERIFIED) and archive.testzip():
+            raise ValueError("a checksum differs")
+        members = {
+            it.filename.removesuffix(".npy"): _mapped(content, file, it)
+            for it in archive.infolist()
+            if it.filename.endswith(".npy")
+        }
+        for member, array in members.items():
+            folder, _, name = member.partition("/")
+            if folder == "arrays":
+                found.arrays[name] = array
+            elif folder == "utf8":
+                found.arrays[name] = _texts(array, members[f"ends/{name}"])
+        return found
 
 
-def load_metadata(path: str | Path, kind: str, newest_version: int) -> dict[str, Any]:
-    """Read a model's metadata alone."""
-    with _opened(path, kind, newest_version) as (_, metadata):
-        return metadata
+def load_header(path: str | Path, kind: str, newest_version: int) -> Archive:
+    """The same without the arrays."""
+    with _opened(path, kind, newest_version) as (_, _, found):
+        return found
 
 
-def _write_array(archive: zipfile.ZipFile, name: str, array: NDArray[Any]) -> None:
-    if array.dtype == object:
-        content = {"shape": array.shape, "values": array.ravel().tolist()}
-        text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
-        archive.writestr(zipfile.ZipInfo(f"texts/{name}.json"), text.encode(errors="surrogatepass"))
-    else:
-        with archive.open(f"arrays/{name}.npy", "w", force_zip64=True) as member:
-            np.save(member, array, allow_pickle=False)
+def _members(arrays: Mapping[str, NDArray[Any]]) -> Iterator[tuple[str, NDArray[Any]]]:
+    for name, array in arrays.items():
+        if array.dtype == object:
+            text = "".join(array).encode(errors="surrogatepass")
+            yield f"utf8/{name}.npy", np.frombuffer(text, np.uint8)
+            yield f"ends/{name}.npy", np.cumsum([len(it) for it in array], dtype=np.int64)
+        else:
+            yield f"arrays/{name}.npy", array
 
 
-def _read_array(archive: zipfile.ZipFile, member: str) -> tuple[str, NDArray[Any]]:
-    folder, file_name = member.split("/", 1)
-    name = file_name.rsplit(".", 1)[0]
-    with archive.open(member) as file:
-        if folder == "texts":
-            content = json.load(file)
-            return name, np.array(content["values"], dtype=object).reshape(content["shape"])
-        array = np.lib.format.read_array(file, allow_pickle=False)
-        if file.read(1):  # the checksum is only compared at the member's end
-            raise ValueError(f"{member} is longer than its array")
-        return name, array
+def _texts(utf8: NDArray[Any], ends: NDArray[Any]) -> NDArray[Any]:
+    text = utf8.tobytes().decode(errors="surrogatepass")
+    return np.array([text[a:b] for a, b in pairwise([0, *ends.tolist()])], dtype=object)
+
+
+def _aligned(name: str, position: int) -> zipfile.ZipInfo:
+    """A member whose bytes will start at a multiple of `_ALIGNMENT`, as NumPy's data then does."""
+    member = zipfile.ZipInfo(name)
+    member.CRC = 0
+    padding = -(position + len(member.FileHeader(zip64=True)) + 4) % _ALIGNMENT
+    member.extra = struct.pack("<HH", _PADDING_FIELD, padding) + bytes(padding)
+    return member
+
+
+def _content(file: IO[bytes]) -> mmap.mmap | bytearray:
+    """Private pages count as writable, so numba need not compile each loop a second time."""
+    if os.name == "nt":  # where a mapped file can be neither replaced nor deleted
+        file.seek(0)
+        return bytearray(file.read())
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+
+
+def _mapped(content: mmap.mmap | bytearray, file: IO[bytes], member: zipfile.ZipInfo) -> Any:
+    lengths = struct.unpack_from("<HH", content, member.header_offset + _LOCAL_HEADER - 4)
+    file.seek(member.header_offset + _LOCAL_HEADER + sum(lengths))
+    np.lib.format.read_magic(file)
+    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+    flat = np.frombuffer(content, dtype, math.prod(shape), file.tell())
+    return np.require(flat.reshape(shape, order="F" if is_fortran else "C"), requirements="A")
 
 
 @contextmanager
 def _opened(
     path: str | Path, kind: str, newest_version: int
-) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+) -> Iterator[tuple[IO[bytes], zipfile.ZipFile, Archive]]:
+    with explained(path), Path(path).open("rb") as file, zipfile.ZipFile(file) as archive:
+        header = json.loads(archive.read(_HEADER))
+        if header["kind"] != kind:
+            raise ModelError(f"{path} holds a {header['kind']}, not a {kind}. Check the path.")
+        if header["version"] > newest_version:
+            raise ModelError(
+                f"{path} was saved by a newer release (format {header['version']}; this one "
+                f"reads up to {newest_version}). Upgrade graphrec, or train again."
+            )
+        if len(archive.namelist()) != header["count"] + 1:
+            raise ValueError("the list of members is cut short")
+        yield file, archive, Archive(header["version"], header["metadata"], {})
+
+
+@contextmanager
+def explained(path: str | Path) -> Iterator[None]:
+    """Turn any failure to read a model into an error that names the cause."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read(_HEADER))
-            if header["kind"] != kind:
-                raise ModelError(f"{path} holds a {header['kind']}, not a {kind}. Check the path.")
-            if header["version"] > newest_version:
-                raise ModelError(
-                    f"{path} was saved by a newer release (format {header['version']}; this one "
-                    f"reads up to {newest_version}). Upgrade graphrec, or train again."
-                )
-            if len(archive.namelist()) != header["count"] + 1:
-                raise ValueError("the list of members is cut short")
-            yield archive, header["metadata"]
+        yield
     except FileNotFoundError as error:
         raise ModelError(f"There is no model at {path}. Train one first.") from error
     except (PermissionError, IsADirectoryError) as error:

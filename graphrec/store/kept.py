@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock
 
@@ -14,10 +14,11 @@ from graphrec.data.erasures import Erasures
 from graphrec.errors import ModelError
 from graphrec.runtime.home import home as find_home
 from graphrec.runtime.progress import SILENT, Progress
+from graphrec.store.report import Report
 
-if TYPE_CHECKING:  # `Trained` brings in the whole pipeline, which a load need not wait for
+if TYPE_CHECKING:  # `SavedModel` brings in the whole pipeline, which a load need not wait for
     from graphrec.db.read.reader import GraphReader
-    from graphrec.store.trained import Trained
+    from graphrec.store.saved import SavedModel
 
 KEPT = 5
 COLLAPSE = 0.5
@@ -32,7 +33,7 @@ Home = str | Path | None
 class CollapseError(ModelError):
     """A new model, or its data, is far worse than the last."""
 
-    def __init__(self, fallen: list[str], report: dict[str, Any]) -> None:
+    def __init__(self, fallen: list[str], report: Report) -> None:
         super().__init__(
             f"The new model was not promoted: {'; '.join(fallen)}. Check the data's feed, or "
             "train with --force to accept it."
@@ -62,7 +63,7 @@ def current(home: Home = None) -> Path:
     return models[-1]
 
 
-def promote(trained: "Trained", home: Home = None, *, force: bool = False) -> Path:
+def promote(trained: "SavedModel", home: Home = None, *, force: bool = False) -> Path:
     """Save a model as the one to serve, unless it has collapsed against the last of its kind."""
     with _lock(home):
         _settle(home, SILENT)
@@ -73,7 +74,7 @@ def promote(trained: "Trained", home: Home = None, *, force: bool = False) -> Pa
             _check_health(trained.report, last)
         # A number orders the files, since the clock may step back.
         number = int(models[-1].name.partition("-")[0]) + 1 if models else 1
-        path = _folder(home) / f"{number:08}-{trained.report['id']}{SUFFIX}"
+        path = _folder(home) / f"{number:08}-{trained.report.id}{SUFFIX}"
         trained.save(path)
         for old in saved(home)[:-KEPT]:
             old.unlink()
@@ -82,26 +83,28 @@ def promote(trained: "Trained", home: Home = None, *, force: bool = False) -> Pa
 
 def rollback(home: Home = None) -> str:
     """Delete the served model, so that the one before it serves. Returns that one's id."""
-    from graphrec.store.trained import Trained
+    from graphrec.store.saved import SavedModel
 
     with _lock(home):
         latest, earlier = current(home), saved(home)[:-1]
         if not earlier:
             raise ModelError("There is no earlier model to go back to. Train again instead.")
-        restored: str = Trained.load(earlier[-1]).report["id"]  # never go back to a damaged one
+        restored: str = SavedModel.load(
+            earlier[-1], verify=True
+        ).report.id  # never go back to a damaged one
         latest.unlink()
         return restored
 
 
-def latest_report(home: Home, database: str | None = None) -> dict[str, Any] | None:
+def latest_report(home: Home, database: str | None = None) -> Report | None:
     """The report of the latest model that can be read, and is of this database if one is given."""
     reports = _reports(saved(home))
-    return next((it for it in reports if database in (None, it["database"])), None)
+    return next((it for it in reports if database in (None, it.database)), None)
 
 
-def load(source: Home, graph: "GraphReader | None" = None) -> "Trained":
+def load(source: Home, graph: "GraphReader | None" = None) -> "SavedModel":
     """The model in a file, or the one that a home serves, without anyone who was forgotten."""
-    from graphrec.store.trained import Trained
+    from graphrec.store.saved import SavedModel
 
     erasures = graph.erasures.current() if graph else Erasures()
     own_home: Home = graph.home if graph else None
@@ -113,15 +116,15 @@ def load(source: Home, graph: "GraphReader | None" = None) -> "Trained":
         with suppress(OSError):  # the home is read-only, or another process is at it
             settle(home, wait=False)
         path = current(home)
-    trained = Trained.load(path)
+    trained = SavedModel.load(path)
     return without_erased(trained, erasures | erasure_file.read(find_home(home, create=False)))
 
 
-def without_erased(trained: "Trained", erasures: Erasures) -> "Trained":
+def without_erased(trained: "SavedModel", erasures: Erasures) -> "SavedModel":
     """The same model if it holds nothing that was erased, and otherwise one counted again."""
     if not erasures:
         return trained
-    trained_at = datetime.fromisoformat(trained.report["trained_at"]).timestamp()
+    trained_at = datetime.fromisoformat(trained.report.trained_at).timestamp()
     snapshot = erasures.applied(trained.snapshot, now=trained_at)
     return trained if snapshot is trained.snapshot else trained.recounted(snapshot)
 
@@ -140,7 +143,7 @@ def settle(home: Home, progress: Progress = SILENT, *, wait: bool = True) -> Set
 
 
 def _settle(home: Home, progress: Progress) -> Settled:
-    from graphrec.store.trained import Trained
+    from graphrec.store.saved import SavedModel
 
     if _is_settled(home):
         return Settled(0, [])
@@ -151,7 +154,7 @@ def _settle(home: Home, progress: Progress) -> Settled:
     with progress.task("Counting the saved models again", len(paths)) as advance:
         for path in reversed(paths):
             try:
-                trained = Trained.load(path)
+                trained = SavedModel.load(path, verify=True)
                 if (cleared := without_erased(trained, erasures)) is not trained:
                     cleared.save(path)
                     changed += 1
@@ -172,25 +175,25 @@ def _is_settled(home: Home) -> bool:
     return not stamp or (note.exists() and note.read_bytes() == b"%d\n" % stamp)
 
 
-def _reports(models: list[Path]) -> Iterator[dict[str, Any]]:
+def _reports(models: list[Path]) -> Iterator[Report]:
     """Newest first."""
     for path in reversed(models):
-        from graphrec.store.trained import read_report
+        from graphrec.store.saved import read_report
 
         with suppress(ModelError):  # training again is the cure for a damaged model
             yield read_report(path)
 
 
-def _last_like(report: dict[str, Any], models: list[Path]) -> dict[str, Any] | None:
-    kind = report["model"], report["database"]
-    return next((it for it in _reports(models) if (it["model"], it["database"]) == kind), None)
+def _last_like(report: Report, models: list[Path]) -> Report | None:
+    kind = report.model, report.database
+    return next((it for it in _reports(models) if (it.model, it.database) == kind), None)
 
 
-def _check_health(report: dict[str, Any], last: dict[str, Any]) -> None:
-    figures = {name: (count, last["data"].get(name, 0)) for name, count in report["data"].items()}
-    if last["validation"] and last["validation"]["cases"] >= _FEWEST_VALIDATION_CASES:
-        recall = report["validation"]["recall"] if report["validation"] else 0.0
-        figures["validation recall"] = round(recall, 4), round(last["validation"]["recall"], 4)
+def _check_health(report: Report, last: Report) -> None:
+    figures = {name: (count, getattr(last.data, name)) for name, count in report.data}
+    if last.validation and last.validation.cases >= _FEWEST_VALIDATION_CASES:
+        recall = report.validation.recall if report.validation else 0.0
+        figures["validation recall"] = round(recall, 4), round(last.validation.recall, 4)
     fallen = [
         f"{name.replace('_', ' ')} fell from {before:,} to {now:,}"
         for name, (now, before) in figures.items()

@@ -1,19 +1,20 @@
-"""Choose a ranker on validation data: first its signals, then how far they may interact."""
+"""Choose a scorer on validation data: first its signals, then how far they may interact."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from graphrec.kernels.arrays import Floats, Ints
 from graphrec.models.fm import FM
-from graphrec.models.lists import Lists
-from graphrec.models.svrg import FMSettings, fit_fm
-from graphrec.pipeline.ranker import Ranker, Scaling
-from graphrec.training.lessons import Lessons
+from graphrec.models.listwise import ListwiseLoss
+from graphrec.models.svrg import Epoch, FMSettings, fit_fm
+from graphrec.pipeline.scorers import FMScorer, Scaling
+from graphrec.signals.signal import SignalSpec
+from graphrec.store.report import Convergence, Recalls, ScorerReport, Trial
 from graphrec.training.settings import TrainSettings
-from graphrec.training.validation import Validation
+from graphrec.training.table import TrainingTable, Validation
 
 # Each λ is divided by √cases, the rate at which a gradient's noise shrinks.
 LAMBDAS_W = (0.3, 2.0, 4.0, 6.0, 8.0, 12.0)
@@ -24,67 +25,74 @@ _LEAST_SQUARE = 0.4
 _CHUNK_ROWS = 4096
 
 
-class Point(NamedTuple):
+class PathPoint(NamedTuple):
     fm: FM
     settings: FMSettings
     loss: float
     recall: float
 
 
-def is_enough(lessons: Lessons) -> bool:
+def is_enough(table: TrainingTable) -> bool:
     """Whether there are cases enough both to learn and to validate."""
-    if not len(lessons.x):
+    if not len(table.x):
         return False
-    labels = lessons.labels
+    labels = table.labels
     validates = labels.validates[labels.length > 0]
     return bool(min(validates.sum(), (~validates).sum()) >= FEWEST_CASES)
 
 
 def choose(
-    lessons: Lessons, simple: str, settings: TrainSettings, advance: Callable[[int], None]
-) -> tuple[Ranker, dict[str, Any]]:
-    """Fit a ranker, and report it beside popularity and the signal named `simple`.
+    table: TrainingTable,
+    simple: SignalSpec,
+    settings: TrainSettings,
+    advance: Callable[[int], None],
+) -> tuple[FMScorer, ScorerReport]:
+    """Fit a scorer, and report it beside popularity and the `simple` signal.
 
-    This uses up `lessons.x`, which is too large to copy.
+    This uses up `table.x`, which is too large to copy.
     """
-    labels, names = lessons.labels, [recipe.name for recipe in lessons.recipes]
+    labels, names = table.labels, [spec.key for spec in table.specs]
     validation = Validation(labels)
-    simple_scores = lessons.x[validation.rows, np.searchsorted(lessons.groups, names.index(simple))]
-    scaling, trials = Scaling.fit(lessons.x), _Trials(validation, settings, advance)
+    simple_scores = table.x[validation.rows, np.searchsorted(table.groups, names.index(simple.key))]
+    scaling, trials = Scaling.fit(table.x), _Trials(validation, settings, advance)
     offsets = np.concatenate(([0], np.cumsum(labels.length[labels.length > 0])))
     target = labels.target * ~validation.rows
-    problem = Lists(scaling.apply(lessons.x), offsets, target, lessons.groups, labels.log_weight)
+    problem = ListwiseLoss(scaling.apply(table.x), offsets, target, table.groups, labels.log_weight)
 
     # The linear model's path is convex and quick, and V would keep every group alive.
-    path = trials.along(problem, [(penalty, None) for penalty in LAMBDAS_W])
+    penalties = LAMBDAS_W if settings.select else LAMBDAS_W[:1]
+    path = trials.along(problem, [(penalty, None) for penalty in penalties])
     least = min(point.loss for point in path)
     sparsest = [point for point in path if point.loss <= least * (1 + settings.tolerance)][-1]
-    kept = sparsest.fm.kept | [it.is_per_user and settings.rank > 0 for it in lessons.recipes]
-    kept[names.index(simple)] |= not sparsest.fm.kept.any()
-    features = np.flatnonzero(kept[lessons.groups])
-    groups = (np.cumsum(kept) - 1)[lessons.groups[features]]
+    kept = sparsest.fm.kept | [it.kind.per_user and settings.rank > 0 for it in table.specs]
+    kept[names.index(simple.key)] |= not sparsest.fm.kept.any()
+    features = np.flatnonzero(kept[table.groups])
+    groups = (np.cumsum(kept) - 1)[table.groups[features]]
     problem = replace(problem, x=_keep_columns(problem.x, features), groups=groups)
 
     points = trials.along(problem, [(LAMBDAS_W[0], penalty) for penalty in LAMBDAS_V])
     best = min(points, key=lambda point: point.loss)
     fm, trace = fit_fm(replace(problem, target=labels.target), best.settings, best.fm)
     advance(1)
-    recipes = tuple(recipe for recipe, keep in zip(lessons.recipes, kept, strict=True) if keep)
-    parts = zip(recipes, validation.importance(fm, problem.x).tolist(), strict=True)
-    report = {
-        "cases": len(labels.length),
-        "validation": {
-            "cases": validation.lists.height,
-            "recall": best.recall,
-            "simple": validation.recall(simple_scores),
-            "popularity": validation.popularity,
-        },
-        "lasso": [_summary(point) | {"chosen": point is sparsest} for point in path],
-        "interactions": [_summary(point) | {"chosen": point is best} for point in points],
-        "convergence": [{"passes": epoch.passes, "objective": epoch.objective} for epoch in trace],
-        "importance": dict.fromkeys(names, 0.0) | {recipe.name: part for recipe, part in parts},
-    }
-    return Ranker(recipes, lessons.voters, scaling.take(features), fm), report
+    specs = tuple(spec for spec, keep in zip(table.specs, kept, strict=True) if keep)
+    parts = zip(specs, validation.importance(fm, problem.x).tolist(), strict=True)
+    simple_recall = validation.recall(simple_scores)
+    report = ScorerReport(
+        served=best.recall > simple_recall,
+        cases=len(labels.length),
+        validation=Recalls(
+            cases=validation.lists.height,
+            recall=best.recall,
+            simple=simple_recall,
+            popularity=validation.popularity,
+        ),
+        lasso=[_trial(point, point is sparsest) for point in path],
+        interactions=[_trial(point, point is best) for point in points],
+        convergence=convergence(trace),
+        importance={spec.label: 0.0 for spec in table.specs}
+        | {spec.label: part for spec, part in parts},
+    )
+    return FMScorer(specs, table.retrievers, scaling.take(features), fm), report
 
 
 @dataclass(frozen=True)
@@ -93,9 +101,11 @@ class _Trials:
     settings: TrainSettings
     advance: Callable[[int], None]
 
-    def along(self, problem: Lists, penalties: list[tuple[float, float | None]]) -> list[Point]:
+    def along(
+        self, problem: ListwiseLoss, penalties: list[tuple[float, float | None]]
+    ) -> list[PathPoint]:
         """Fit at each λ for W and V in turn. Without one for V, the model is linear."""
-        points: list[Point] = []
+        points: list[PathPoint] = []
         noise = self.settings.penalty / np.sqrt(len(problem.units))
         for lambda_w, lambda_v in penalties:
             settings = FMSettings(
@@ -109,7 +119,7 @@ class _Trials:
             fm, _ = fit_fm(problem, settings, points[-1].fm if points else None)
             scores = self._scores(fm, problem.x)
             loss, recall = self.validation.loss(scores), self.validation.recall(scores)
-            points.append(Point(fm, settings, loss, recall))
+            points.append(PathPoint(fm, settings, loss, recall))
             self.advance(1)
         return points
 
@@ -119,14 +129,19 @@ class _Trials:
         return np.concatenate([fm.score(x[chunk]) for chunk in chunks])
 
 
-def _summary(point: Point) -> dict[str, Any]:
-    return {
-        "lambda_w": point.settings.lambda_w,
-        "lambda_v": point.settings.lambda_v,
-        "kept": int(point.fm.kept.sum()),
-        "loss": point.loss,
-        "recall": point.recall,
-    }
+def convergence(trace: Sequence[Epoch]) -> list[Convergence]:
+    return [Convergence(passes=epoch.passes, objective=epoch.objective) for epoch in trace]
+
+
+def _trial(point: PathPoint, chosen: bool) -> Trial:
+    return Trial(
+        lambda_w=point.settings.lambda_w,
+        lambda_v=point.settings.lambda_v,
+        kept=int(point.fm.kept.sum()),
+        loss=point.loss,
+        recall=point.recall,
+        chosen=chosen,
+    )
 
 
 def _keep_columns(x: Floats, columns: Ints) -> Floats:

@@ -1,11 +1,26 @@
 """The settings of `train`. The `[train]` table of graphrec.toml may give any of them."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from graphrec.errors import InputError
+
+
+class TrainOptions(TypedDict, total=False):
+    """The fields of `TrainSettings` as keywords, for type checkers. None leaves one unset."""
+
+    paths: str | Sequence[str] | None
+    discover: bool | None
+    seed: int | None
+    candidates: int | None
+    cases: int | None
+    rank: int | None
+    penalty: float | None
+    tolerance: float | None
+    select: bool | None
+    context: bool | None
 
 
 class TrainSettings(BaseModel):
@@ -27,6 +42,8 @@ class TrainSettings(BaseModel):
     """Scales every penalty along the lasso's path."""
     tolerance: float = Field(default=0.005, ge=0, le=1)
     """How much validation loss, as a part of it, may be given up for fewer paths."""
+    select: bool = True
+    """Let the lasso drop signals. Without it, the weakest penalty is the only one tried."""
     context: bool = True
     """Fit the here-and-now rankers, where the data has times."""
 
@@ -42,7 +59,7 @@ class TrainSettings(BaseModel):
 
     def in_use(self) -> dict[str, Any]:
         """As JSON, without what the model has no use for."""
-        unused = {"tolerance"} if self.model == "latent-fm" else set()
+        unused = {"tolerance", "select"} if self.model == "latent-fm" else set()
         return self.model_dump(mode="json", exclude=unused)
 
     @classmethod

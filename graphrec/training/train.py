@@ -1,173 +1,115 @@
-"""`train`: from a graph, or a snapshot of one, to a model."""
+"""`train`: read a graph or some tables, settle the settings, fit a model and keep it."""
 
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Literal, Unpack
 
-import numpy as np
+import pandas as pd
 
-from graphrec.data.relations import FRIEND, IN_CATEGORY
-from graphrec.data.snapshot import NO_TIME, Snapshot
+from graphrec.data.building import build_snapshot
+from graphrec.data.snapshot import Snapshot
+from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.schema import Schema
-from graphrec.errors import ModelError
+from graphrec.db.read.path_reader import PathReader
+from graphrec.errors import InputError
+from graphrec.inputs import Input, Tables, read_tables
 from graphrec.model import Model
-from graphrec.paths.enumerate import list_paths
-from graphrec.paths.parse import parse
 from graphrec.paths.shape import spell
-from graphrec.pipeline.candidates import Pool
+from graphrec.runtime.home import home as find_home
 from graphrec.runtime.progress import SILENT, Progress
-from graphrec.signals import catalogue
-from graphrec.signals.network import Network
-from graphrec.signals.recipes import Recipe
+from graphrec.runtime.signatures import with_keywords
+from graphrec.signals.signal import Signal, SignalSpec
 from graphrec.store import kept
-from graphrec.store.trained import Trained, privacy_under, stored_mapping
 from graphrec.training import tuning
-from graphrec.training.learning import fit_latent_fm, fit_path_fm
-from graphrec.training.settings import TrainSettings
-
-if TYPE_CHECKING:
-    from graphrec.db.read.path_reader import PathReader
-
-DISCOVERY_STEPS = 3
-MOST_DISCOVERED = 12
+from graphrec.training.fit import fit
+from graphrec.training.settings import TrainOptions, TrainSettings
 
 
+@with_keywords(TrainSettings)
 def train(
-    graph: "PathReader",
-    model: str | None = None,
+    graph: PathReader | Tables | None = None,
+    model: Literal["path-fm", "latent-fm"] | None = None,
     *,
+    checkins: "Input | None" = None,
+    pois: "Input | None" = None,
+    friends: "Input | None" = None,
+    mapping: Schema | str | Path | None = None,
+    signals: Sequence[type[Signal] | SignalSpec] = (),
     tune: float | None = None,
+    promote: bool | None = None,
     force: bool = False,
-    **settings: Any,
+    **settings: Unpack[TrainOptions],
 ) -> Model:
-    """Train on the graph, and save the result as the model to serve.
+    """Train a model on a graph or, with no database, on DataFrames or files.
 
+    graph: what `connect` returned, or what `graphrec.inputs.read_tables` did.
     model: `path-fm` or `latent-fm`.
+    checkins, pois, friends: the tables to train on in place of a graph, as `load` takes them.
+    mapping: for tables, a mapping whose `[privacy]`, `[slots]` and `[train]` should hold.
+    signals: further signals for `path-fm` to try.
     tune: search for better settings for about this many seconds, and keep them for later runs.
+    promote: save the model in the home, as the one to serve. By default, only a graph's is.
     force: promote the model even if it or its data has collapsed against the last.
-    settings: those of `TrainSettings`, such as `paths`, `discover` and `seed`.
     """
-    given = given_settings(graph, settings | {"model": model})
-    snapshot = graph.snapshot()
+    if (graph is None) == (checkins is None) or isinstance(graph, pd.DataFrame | str | Path):
+        raise InputError("Give either a graph, or tables as checkins=, pois= and friends=.")
+    if isinstance(graph, PathReader):
+        if not (pois is None and friends is None and mapping is None):
+            raise InputError("A graph has its own places, friends and mapping. Omit them here.")
+        schema, home, progress, live = graph.schema, graph.home, graph.progress, graph
+        given = given_settings(schema, {**settings, "model": model}, graph)
+        snapshot = graph.snapshot()
+    else:
+        schema = (
+            mapping
+            if isinstance(mapping, Schema)
+            else Schema.read(mapping)
+            if mapping
+            else Schema()
+        )
+        home, progress, live = find_home(create=False), SILENT, None
+        given = given_settings(schema, {**settings, "model": model})
+        snapshot = _snapshot_of(graph or read_tables(checkins, pois, friends), schema)
 
     def attempt(tuned: dict[str, Any], progress: Progress) -> Model:
-        return fit(snapshot, mapping=graph.schema, progress=progress, **(tuned | given))
+        return fit(snapshot, mapping=schema, signals=signals, progress=progress, **(tuned | given))
 
     if tune is not None:
-        tuning.search(attempt, given, tune, graph.home, graph.progress)
-    trained = attempt(settings_in_force(graph, given), graph.progress).trained
-    with graph.progress.task("Saving the model"):
-        graph.erasures.current()  # fetches those made from other homes while this one trained
-        kept.promote(trained, graph.home, force=force)
-    return Model(trained, graph)
+        tuning.search(attempt, given, tune, home, progress)
+    trained = attempt(tuning.saved(home, progress, given), progress).trained
+    if live:  # someone may have been forgotten meanwhile, also from another home
+        trained = kept.without_erased(trained, live.erasures.current())
+    if promote or (promote is None and live):
+        with progress.task("Saving the model"):
+            kept.promote(trained, home, force=force)
+    return Model(trained, live)
 
 
-def settings_in_force(graph: "PathReader", settings: Mapping[str, Any]) -> dict[str, Any]:
-    """`given_settings`, over the tuned ones."""
-    given = given_settings(graph, settings)
-    return (tuning.saved(graph.home, graph.progress) if is_path_fm(given) else {}) | given
-
-
-def given_settings(graph: "PathReader", settings: Mapping[str, Any]) -> dict[str, Any]:
+def given_settings(
+    mapping: Schema, settings: Mapping[str, Any], graph: PathReader | None = None
+) -> dict[str, Any]:
     """The mapping's `[train]` table under these settings, checked, with paths in short form."""
-    own, table = {key: it for key, it in settings.items() if it is not None}, graph.schema.train
-    if not is_path_fm(table | own) and is_path_fm(table):  # the table was written for path-fm
+    own, table = {key: it for key, it in settings.items() if it is not None}, mapping.train
+    if own.get("model") == "latent-fm" != table.get("model"):  # the table is for path-fm
         table = {key: it for key, it in table.items() if key not in ("rank", "tolerance")}
     given = table | own
     if isinstance(given.get("paths"), str):
         given["paths"] = [given["paths"]]
     paths = TrainSettings.of(given).paths
-    return given | {"paths": [spell(graph.parse_path(text)) for text in paths]}
+    return given | {"paths": [spell(graph.parse_path(it)) if graph else it for it in paths]}
 
 
-def is_path_fm(settings: Mapping[str, Any]) -> bool:
-    return bool(settings.get("model", "path-fm") == "path-fm")
-
-
-def fit(
-    snapshot: Snapshot,
-    *,
-    mapping: Schema | None = None,
-    progress: Progress = SILENT,
-    **values: Any,
-) -> Model:
-    """Train on a snapshot. Nothing is saved, and no database is needed."""
-    started, settings = time.monotonic(), TrainSettings.of(values)
-    if not snapshot.visits.liked.any():
-        raise ModelError("The graph has no visits to learn from. Load some check-ins first.")
-    stored = None if mapping is None else stored_mapping(mapping)
-    privacy, network = privacy_under(stored, snapshot), Network(snapshot, settings.seed)
-    for note in privacy.notes():
-        progress.note(note)
-    pool = Pool(snapshot.places.eligible & ~privacy.home, snapshot.places.eligible)
-    general, absent = catalogue.recipes(catalogue.NEW_PLACES, snapshot)
-    contextual, _ = catalogue.recipes(catalogue.HERE_AND_NOW, snapshot)
-    own = _own_recipes(snapshot, settings, general, absent)
-    if settings.model == "path-fm":
-        if absent:
-            progress.note(f"Left out for lack of data: {', '.join(absent)}.")
-        engine, rankers = fit_path_fm(
-            network, general + own, contextual + own, pool, settings, progress
-        )
-    else:
-        engine, rankers = fit_latent_fm(
-            network, general + contextual, own, pool, settings, progress
-        )
-    recipes = (*general, *contextual, *own, *engine.latent_recipes)
-    report = {
-        "id": kept.new_id(),
-        "model": settings.model,
-        "trained_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "seconds": round(time.monotonic() - started, 2),
-        "database": snapshot.database,
-        "mapping": stored,
-        "settings": settings.in_use(),
-        "data": _census(snapshot),
-        "validation": _served_figures(rankers.get("new_places")),
-        "absent": absent,
-        "paths": {recipe.name: spell(recipe.path) for recipe in recipes if recipe.follows_path},
-        "rankers": rankers,
-    }
-    return Model(Trained(report, snapshot, privacy, engine))
-
-
-def _own_recipes(
-    snapshot: Snapshot, settings: TrainSettings, built_in: Sequence[Recipe], absent: list[str]
-) -> list[Recipe]:
-    """The recipes for given and discovered paths. Those without data are added to `absent`."""
-    given = [parse(text, snapshot.relations, snapshot.values) for text in settings.paths]
-    own = {path: catalogue.own_recipe(path) for path in given}
-    absent += [own.pop(path).name for path in list(own) if not catalogue.has_data(path, snapshot)]
-    if settings.discover:
-        tried = {recipe.path for recipe in built_in if recipe.follows_path} | own.keys()
-        listed = [it.path for it in list_paths(snapshot, DISCOVERY_STEPS)]
-        found = [path for path in listed if len(path.steps) > 1 and path not in tried]
-        # The built-in paths say nothing of a graph's own relations, so those come first.
-        found.sort(key=lambda path: not catalogue.is_foreign(path))
-        for path in found[:MOST_DISCOVERED]:
-            recipe = catalogue.own_recipe(path)
-            own[path] = recipe if catalogue.is_foreign(path) else replace(recipe, vote=0.0)
-    return list(own.values())
-
-
-def _served_figures(report: dict[str, Any] | None) -> dict[str, Any] | None:
-    if report is None:
-        return None
-    figures: dict[str, Any] = report["validation"]
-    return figures if report["served"] else figures | {"recall": figures["simple"]}
-
-
-def _census(snapshot: Snapshot) -> dict[str, int]:
-    visits = snapshot.visits
-    return {
-        "users": int(np.count_nonzero(np.bincount(visits.user))),
-        "places": len(snapshot.pois),
-        "visits": len(visits),
-        "timed_visits": int(np.count_nonzero(visits.instant != NO_TIME)),
-        "eligible_places": int(snapshot.places.eligible.sum()),
-        "located_places": int(np.count_nonzero(~np.isnan(snapshot.places.lat))),
-        "category_links": len(snapshot.links[IN_CATEGORY.name].source),
-        "friendships": len(snapshot.links[FRIEND.name].source) // 2,
-    }
+def _snapshot_of(tables: Tables, schema: Schema) -> Snapshot:
+    if tables.checkins is None:
+        raise InputError("The tables have no check-ins to learn from. Give some as `checkins`.")
+    if tables.mismatch:
+        raise InputError(tables.mismatch)
+    snapshot = build_snapshot(
+        tables.checkins,
+        tables.pois,
+        tables.friends,
+        poi_attributes=None if tables.pois is None else tables.pois[list(tables.attributes)],
+        slots=schema.slots,
+        timezone=tables.timezone or schema.timezone,
+    )
+    return with_eligibility(snapshot, schema.eligible)

@@ -39,9 +39,9 @@ def search(
 
     def recall(trial: optuna.Trial) -> float:
         tried = {name: trial.suggest_categorical(name, it) for name, it in space.items()}
-        if not (validation := attempt(tried | {"context": False}, SILENT).report["validation"]):
+        if not (validation := attempt(tried | {"context": False}, SILENT).report.validation):
             raise ModelError("There are too few visits to tune on. Train without --tune.")
-        return float(validation["recall"])
+        return validation.recall
 
     optuna.logging.set_verbosity(optuna.logging.CRITICAL)
     sampler = optuna.samplers.TPESampler(seed=start.seed, n_startup_trials=5)
@@ -56,9 +56,9 @@ def search(
     )
 
 
-def saved(home: Path, progress: Progress) -> dict[str, Any]:
-    """What the last search chose, if there was one."""
-    if not (path := home / FILE).exists():
+def saved(home: Path, progress: Progress, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What the last search chose, if there was one. It is for `path-fm` alone."""
+    if given.get("model") == "latent-fm" or not (path := home / FILE).exists():
         return {}
     try:
         settings = dict(json.loads(path.read_text(encoding="utf-8")))

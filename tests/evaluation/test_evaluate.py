@@ -79,8 +79,10 @@ def test_the_verdict_follows_the_interval(evaluation, low, high, verdict):
 def test_the_page_has_its_plots_fetches_nothing_and_keeps_names_as_text(evaluation):
     report = evaluation.reports["path-fm"]
     names = {"<script>kept</script>": 0.5, '"><img src=dropped>': 0.0}
-    rankers = {"new_places": report["rankers"]["new_places"] | {"importance": names}}
-    page = replace(evaluation, reports={"path-fm": report | {"rankers": rankers}}).html()
+    rankers = {"new_places": report.rankers["new_places"].model_copy(update={"importance": names})}
+    page = replace(
+        evaluation, reports={"path-fm": report.model_copy(update={"rankers": rankers})}
+    ).html()
     tags, parser = [], HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.extend([tag, *dict(attributes)])
     parser.feed(page)

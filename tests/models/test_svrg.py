@@ -6,8 +6,8 @@ from scipy.special import softmax
 
 from graphrec.errors import ModelError
 from graphrec.models.fm import contracted, expanded
-from graphrec.models.lists import Lists
-from graphrec.models.pairs import Pairs
+from graphrec.models.listwise import ListwiseLoss
+from graphrec.models.pointwise import PointwiseLoss
 from graphrec.models.svrg import FMSettings, fit_fm
 from tests.models import twins
 
@@ -25,7 +25,7 @@ def planted_lists(count, seed=0):
     x[:, 6] = np.repeat(random.normal(size=count), lengths)
     liking = x[:, 0] - x[:, 2] + x[:, 4] * x[:, 6] + random.gumbel(size=len(x))
     target = liking == np.repeat(np.maximum.reduceat(liking, offsets[:-1]), lengths)
-    return Lists(x.astype(np.float32), offsets, target.astype(np.float32), GROUPS)
+    return ListwiseLoss(x.astype(np.float32), offsets, target.astype(np.float32), GROUPS)
 
 
 def uneven_lists():
@@ -46,7 +46,7 @@ def planted_pairs(count):
     user_x, poi_x = (random.standard_normal((rows, 4), np.float32) for rows in (200, 150))
     user, poi = (random.integers(rows, size=count, dtype=np.int32) for rows in (200, 150))
     target = 3 + user_x[user, 0] * poi_x[poi, 1] + random.normal(0, 0.1, count)
-    return Pairs(user_x, poi_x, user, poi, target, np.repeat(np.arange(4), 2))
+    return PointwiseLoss(user_x, poi_x, user, poi, target, np.repeat(np.arange(4), 2))
 
 
 def random_theta(problem, seed=0):

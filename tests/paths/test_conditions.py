@@ -13,7 +13,6 @@ from graphrec.db.mapping.where import parameters_of
 from graphrec.db.read.reader import GraphReader
 from graphrec.errors import InputError, MappingError
 from graphrec.store.packing import pack, unpack
-from graphrec.store.trained import CLASSES
 from tests.conftest import empty
 from tests.paths.worlds import assert_same
 
@@ -88,7 +87,8 @@ def test_places_are_read_alone_and_survive_saving(street):
     assert alone.places.eligible.tolist() == graph.servable("abcd").tolist() == [1, 0, 1, 0]
     for part in ("places", "links", "attributes"):
         assert_same(getattr(alone, part), getattr(whole, part))
-    assert_same(unpack(*pack(whole), CLASSES), whole)
+    tree, arrays = pack({"snapshot": whole})
+    assert_same(unpack(tree["snapshot"], arrays), whole)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from graphrec.db.local.server import LocalServer
 from graphrec.db.mapping.schema import Schema
 from graphrec.demo import generate_city
 from graphrec.store import kept
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
 from tests.browser import browser, page  # noqa: F401
 from tests.conftest import SMALL_SERVER
 from tests.service.running import MARKUP, ODD_USER, running

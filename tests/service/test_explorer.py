@@ -10,7 +10,7 @@ from graphrec.demo import generate_city
 from graphrec.demo.mark import mark_synthetic
 from graphrec.inputs import read_tables
 from graphrec.store import kept
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
 from tests.service.running import MARKUP, ODD_USER, TOKEN, USER, rows, running
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import graphrec
 from graphrec.service import backend
 from graphrec.store import kept
-from graphrec.training.train import fit
+from graphrec.training.fit import fit
 from tests.erasure.people import forget_in_models
 from tests.service.running import USER, eventually, readiness, recommended, rows, running
 

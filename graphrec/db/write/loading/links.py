@@ -60,7 +60,7 @@ class Batch:
     columns: Columns
 
 
-class Links:
+class NewLinks:
     """Links to add. A subclass may give them properties, and revise those that are stored."""
 
     def __init__(

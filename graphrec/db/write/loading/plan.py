@@ -17,7 +17,7 @@ from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.parts import Categories, Node
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.write.loading import summaries
-from graphrec.db.write.loading.links import End, LinkKind, Links
+from graphrec.db.write.loading.links import End, LinkKind, NewLinks
 from graphrec.db.write.loading.nodes import merge_nodes
 from graphrec.db.write.loading.places import move_places, stored_positions
 from graphrec.db.write.loading.report import LoadReport, Private, Tally
@@ -34,7 +34,7 @@ class Plan:
 
     def __init__(self, runner: Runner, schema: Schema, tables: Tables, progress: Progress) -> None:
         self.runner, self.schema, self.tables, self.progress = runner, schema, tables, progress
-        self.links: dict[str, Links] = {}
+        self.links: dict[str, NewLinks] = {}
         self.relocated: list[str] = []
         """The places that had check-ins when they got a new position."""
         self._plan_places()
@@ -42,7 +42,7 @@ class Plan:
         if (friends := tables.friends) is not None:
             kind = LinkKind(schema.user, schema.friends, schema.user)
             ends = End.of(friends["user"]), End.of(friends["friend"])
-            self.links["friendships"] = Links(kind, *ends)
+            self.links["friendships"] = NewLinks(kind, *ends)
         if tables.events is not None:
             self.links["events"] = event_links(tables.events, schema, tables.timezone)
         if (items := tables.items) is not None:
@@ -90,7 +90,9 @@ class Plan:
             (f"{name} subcategories", SUBCATEGORY, LinkKind(category, hop.parent, category)),
         ):
             if sources := pairs[relation]["source"]:
-                self.links[title] = Links(kind, End.of(sources), End.of(pairs[relation]["target"]))
+                self.links[title] = NewLinks(
+                    kind, End.of(sources), End.of(pairs[relation]["target"])
+                )
 
     def _ids_of(self, node: Node, listed: Iterable[str] = ()) -> list[str]:
         ids = set(listed)

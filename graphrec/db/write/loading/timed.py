@@ -17,7 +17,7 @@ from graphrec.db.client.cypher import template
 from graphrec.db.mapping import time_expressions
 from graphrec.db.mapping.parts import Node, TimedHop, VisitHop, value_of
 from graphrec.db.mapping.schema import Schema
-from graphrec.db.write.loading.links import Columns, End, LinkKind, Links
+from graphrec.db.write.loading.links import Columns, End, LinkKind, NewLinks
 from graphrec.errors import InputError
 from graphrec.inputs.ratings import Scale
 from graphrec.inputs.tables import Tables
@@ -26,7 +26,7 @@ from graphrec.kernels.arrays import Bools, Floats, Ints, Texts
 _GIVE_ZONE = "Give the zone with --timezone, such as --timezone America/New_York"
 
 
-class TimedLinks(Links):
+class TimedLinks(NewLinks):
     """The graph keeps the larger of the stored and the new count, and the newer rating."""
 
     def parameters(self, columns: Columns) -> dict[str, list[Any]]:
