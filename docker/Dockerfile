@@ -10,6 +10,7 @@ FROM base AS build
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
 COPY graphrec graphrec
+COPY cypher cypher
 RUN python -m venv /opt/graphrec && /opt/graphrec/bin/pip install --no-cache-dir .
 
 FROM base AS test

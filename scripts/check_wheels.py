@@ -16,7 +16,7 @@ PLATFORMS = {
     "x86_64-apple-darwin": (OLDEST_PYTHON, ["torch"]),
     "aarch64-apple-darwin": (OLDEST_PYTHON, []),
     "x86_64-pc-windows-msvc": (OLDEST_PYTHON, []),
-    "aarch64-pc-windows-msvc": ("3.14", ["pyarrow", "torch"]),
+    "aarch64-pc-windows-msvc": ("3.14", ["pyarrow", "scikit-network", "torch"]),
 }
 
 
@@ -29,7 +29,7 @@ def resolves(platform: str, python: str, lacking: list[str]) -> bool:
         choice = [PROJECT, "--all-extras", "--excludes", excluded, "--output-file", chosen]
         check = [chosen, "--no-deps", "--only-binary", ":all:"]
         failed = compile_fails(*choice, *target) or compile_fails(*check, *target)
-    but = f", but for {' and '.join(lacking)}" if lacking else ""
+    but = f", but for {', '.join(lacking)}" if lacking else ""
     print(f"{'FAILED' if failed else 'ok':8}{platform}, Python {python}{but}")
     return not failed
 
