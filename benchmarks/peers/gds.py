@@ -83,7 +83,7 @@ class GDS:
     """Each recipe is `fit(split, **settings) -> lists(users, k)`, valid until the next fit."""
 
     def __init__(self, runner):
-        self._runner = runner
+        self.runner = runner
         self._split = self._recipe = None
         self._neighbours = 0
 
@@ -93,16 +93,16 @@ class GDS:
         self._delete("()-[found]->()")
         self._delete("(found)")
         for label in ("User", "POI"):
-            self._runner.write(f"CREATE INDEX IF NOT EXISTS FOR (node:{label}) ON (node.row)")
-        self._runner.write("CALL db.awaitIndexes()")
+            self.runner.write(f"CREATE INDEX IF NOT EXISTS FOR (node:{label}) ON (node.row)")
+        self.runner.write("CALL db.awaitIndexes()")
         visits = split.counts.tolil()
-        self._runner.write("UNWIND range(0, $n - 1) AS i CREATE (:POI {row: i})", n=visits.shape[1])
+        self.runner.write("UNWIND range(0, $n - 1) AS i CREATE (:POI {row: i})", n=visits.shape[1])
         users = [
             {"row": row, "pois": pois, "weights": (1 + np.log(counts)).tolist()}
             for row, (pois, counts) in enumerate(zip(visits.rows, visits.data, strict=True))
         ]
         for start in range(0, len(users), _BATCH):
-            self._runner.write(_LOAD, users=users[start : start + _BATCH])
+            self.runner.write(_LOAD, users=users[start : start + _BATCH])
         self._split, self._recipe = split, None
 
     def fast_rp(self, split, neighbours, dimension, iterations, normalization):
@@ -122,11 +122,11 @@ class GDS:
         # A grid goes from many neighbours to few, so that one run serves them all.
         if self._recipe != settings or self._neighbours < neighbours:
             self._delete("()-[found:SIMILAR]->()")
-            self._runner.write(_PROJECT, orientation=orientation)
+            self.runner.write(_PROJECT, orientation=orientation)
             for query in queries:
                 threads = min(thread_count(), 4)  # the most that the free edition takes
-                self._runner.write(query, neighbours=neighbours, threads=threads, **settings)
-            self._runner.write("CALL gds.graph.drop('visits') YIELD graphName")
+                self.runner.write(query, neighbours=neighbours, threads=threads, **settings)
+            self.runner.write("CALL gds.graph.drop('visits') YIELD graphName")
             self._recipe, self._neighbours = settings, neighbours
         return lambda users, k: self._lists(users.tolist(), k, neighbours)
 
@@ -134,11 +134,11 @@ class GDS:
         found = {}
         for start in range(0, len(users), _BATCH):
             batch = users[start : start + _BATCH]
-            rows = self._runner.read(_LISTS, users=batch, k=k, neighbours=neighbours)
+            rows = self.runner.read(_LISTS, users=batch, k=k, neighbours=neighbours)
             found |= {row["row"]: row["pois"] for row in rows}
         return np.array([(found[user] + [UNKNOWN] * k)[:k] for user in users])
 
     def _delete(self, pattern):
         query = f"MATCH {pattern} WITH found LIMIT 100000 DELETE found RETURN count(*)"
-        while self._runner.write(query)[0][0]:
+        while self.runner.write(query)[0][0]:
             pass

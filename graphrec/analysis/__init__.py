@@ -1,5 +1,6 @@
 """For analysts: a venue's report, segments of users, pictures, and the queries of `cypher/`."""
 
+from graphrec.analysis.model_pictures import plot_map, plot_paths, plot_weights
 from graphrec.analysis.queries import cypher
 from graphrec.analysis.schema_picture import plot_schema
 from graphrec.analysis.segments import Segments, find_segments
@@ -10,6 +11,9 @@ __all__ = [
     "VenueReport",
     "cypher",
     "find_segments",
+    "plot_map",
+    "plot_paths",
     "plot_schema",
+    "plot_weights",
     "venue_report",
 ]

@@ -1,8 +1,10 @@
 """Tables about a venue's visitors in which no figure is about fewer than three people."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from graphrec.data.privacy import CROWD
@@ -35,6 +37,29 @@ def partition(visits: pd.DataFrame, column: str, order: Sequence[str] | None = N
         for label in dict.fromkeys([*(sorted(shown) if order is None else order), OTHER])
         if label in table.index
     ]
+
+
+def banded(
+    visits: pd.DataFrame,
+    column: str,
+    values: pd.Series,
+    cuts: Sequence[float],
+    name: Callable[[float, float], str],
+) -> Rows:
+    """A `partition` by a number that each user has. A small band joins the next one."""
+    people = values.groupby(visits["user"]).first()
+    tops = [0.0]
+    for cut in cuts:
+        inside = people.le(cut).sum() - people.le(tops[-1]).sum() * (len(tops) > 1)
+        if inside >= CROWD and not 0 < people.gt(cut).sum() < CROWD:
+            tops.append(cut)
+    names = [name(*ends) for ends in pairwise([*tops, np.inf])]
+    bands = pd.cut(values, [-np.inf, *tops[1:], np.inf], labels=names).astype(object)
+    if 0 < people.isna().sum() < CROWD and people.notna().any():
+        last = next(it for it in reversed(names) if (bands == it).any())
+        names.append(f"{last}, or unknown")
+        bands = bands.mask(bands.isna() | (bands == last), names[-1])
+    return partition(visits.assign(**{column: bands}), column, names)
 
 
 def commonest(users: Any, values: Any, everyone: int, most: int) -> list[tuple[Any, int]]:

@@ -28,14 +28,20 @@ def new_figure(title: str, width: float, height: float) -> "Figure":
 
 
 def bars(
-    axes: "Axes", title: str, labels: Sequence[str], values: Sequence[float], colour: Any, form: str
+    axes: "Axes",
+    title: str,
+    labels: Sequence[str],
+    values: Sequence[float],
+    colour: Any,
+    form: str,
+    room: int,
 ) -> None:
-    """Level bars with their values, from the top down."""
+    """Level bars with their values, from the top down, with `room` for so many."""
     drawn = axes.barh(range(len(values)), values, height=0.68, color=colour)
     axes.bar_label(drawn, [form.format(value) for value in values], padding=3, **styled())
     axes.set_yticks(range(len(labels)), [short(label, 34) for label in labels], **styled())
     axes.set_title(title, loc="left", weight="bold", **styled(fontsize=10))
-    axes.set(xticks=[], ylim=(max(len(values), 4) - 0.4, -0.6))
+    axes.set(xticks=[], ylim=(max(len(values), room) - 0.4, -0.6))
     axes.margins(x=0.22)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

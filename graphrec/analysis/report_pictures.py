@@ -2,7 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from graphrec.analysis.canvas import PERSON, RECOMMENDED, VISITED, WEIGHT, bars, new_figure
+from graphrec.analysis.canvas import (
+    PERSON,
+    QUIET,
+    RECOMMENDED,
+    VISITED,
+    WEIGHT,
+    bars,
+    new_figure,
+    styled,
+)
 from graphrec.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,12 +26,12 @@ _MOST_SEGMENTS = 9
 
 def plot_venue(report: "VenueReport") -> "Figure":
     parts = [
-        ("Visitors, by how often they come", report.loyalty, "returns", "visitors", PERSON),
-        ("Visits, by time of the week", report.slots, "slot", "visits", VISITED),
-        ("Visitors, by how far they come", report.distances, "distance", "visitors", PERSON),
-        ("Where they were just before", report.came_from, "name", "share", VISITED),
+        ("Visitors by frequency", report.loyalty, "returns", "visitors", PERSON),
+        ("Visits by time of week", report.slots, "slot", "visits", VISITED),
+        ("Visitors by distance", report.distances, "distance", "visitors", PERSON),
+        ("Where they just were", report.came_from, "name", "share", VISITED),
         ("Where else they go", report.tastes, "category", "share", WEIGHT),
-        ("Competitors they also go to", report.competitors, "name", "share", RECOMMENDED),
+        ("Competitors", report.competitors, "name", "share", RECOMMENDED),
     ]
     if not (parts := [part for part in parts if part[1]]):
         raise InputError(f"The report on {report.name!r} has too few people to draw.")
@@ -33,7 +42,15 @@ def plot_venue(report: "VenueReport") -> "Figure":
         labels = [row[label].replace("_", " ") for row in rows]
         form = "{:.0%}" if value == "share" else "{:,}"
         axes = figure.add_subplot(height, width, at)
-        bars(axes, caption, labels, [row[value] for row in rows], colour, form)
+        bars(
+            axes,
+            caption,
+            labels,
+            [row[value] for row in rows],
+            colour,
+            form,
+            max(len(part[1]) for part in parts),
+        )
     return figure
 
 
@@ -49,5 +66,7 @@ def plot_segments(segments: "Segments") -> "Figure":
         caption = f"Segment {segment.segment}: {segment.users:,} users"
         colours = own["kind"].map(_COLOURS).tolist()
         axes = figure.add_subplot(height, width, at)
-        bars(axes, caption, own["trait"].tolist(), own["lift"].tolist(), colours, "{:,.1f}")
+        bars(axes, caption, own["trait"].tolist(), own["lift"].tolist(), colours, "{:,.1f}", 7)
+    key = "Categories are green, places blue and time slots purple."
+    figure.supxlabel(key, **styled(color=QUIET))
     return figure

@@ -1,11 +1,13 @@
 """What sets each segment of users apart from the other users."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, diags_array
 
+from graphrec.analysis.names import place_name
 from graphrec.data.categories import short_name
 from graphrec.data.privacy import CROWD, Privacy
 from graphrec.data.relations import CATEGORY, IN_CATEGORY
@@ -28,7 +30,7 @@ def traits_of(world: Snapshot, privacy: Privacy, segment: Ints) -> pd.DataFrame:
     members = np.flatnonzero(segment)
     belongs = _matrix(segment[members], members, (segment.max(initial=0) + 1, len(segment)))
     sizes, rows = belongs.sum(axis=1), []
-    for kind, names, counts in _habits(world, privacy):
+    for kind, name, counts in _habits(world, privacy):
         shares = belongs @ diags_array(1 / np.maximum(counts.sum(axis=1), 1)) @ counts
         users = belongs @ (counts != 0)
         all_shares, all_users = shares.sum(axis=0), users.sum(axis=0)
@@ -44,7 +46,7 @@ def traits_of(world: Snapshot, privacy: Privacy, segment: Ints) -> pd.DataFrame:
             found = np.flatnonzero(enough & (lift >= _LEAST_LIFT))
             order = np.argsort(-share[found] * np.log(lift[found]), kind="stable")
             rows += [
-                (number, kind, names[at], int(people[at]), share[at], elsewhere[at], lift[at])
+                (number, kind, name(at), int(people[at]), share[at], elsewhere[at], lift[at])
                 for at in found[order[:_MOST_OF_A_KIND]]
             ]
     return pd.DataFrame(rows, columns=COLUMNS).sort_values(
@@ -61,16 +63,18 @@ def _described(traits: pd.DataFrame) -> str:
         return " and ".join(traits["trait"][traits["kind"] == kind].drop_duplicates().head(most))
 
     parts = {
-        "More {}": named("category", 2),
-        "often at {}": named("place", 2),
-        "in {}": named("slot", 1),
+        "More visits to {}.": named("category", 2),
+        "Often at {}.": named("place", 2),
+        "More {} visits.": named("slot", 1),
     }
-    said = "; ".join(form.format(names) for form, names in parts.items() if names)
-    return f"{said[0].upper()}{said[1:]}." if said else "Nothing sets their visits apart."
+    said = " ".join(form.format(names) for form, names in parts.items() if names)
+    return said or "Nothing sets their visits apart."
 
 
-def _habits(world: Snapshot, privacy: Privacy) -> Iterator[tuple[str, Sequence[str], csr_array]]:
-    """For each kind of trait, the names and a users-by-traits matrix."""
+def _habits(
+    world: Snapshot, privacy: Privacy
+) -> Iterator[tuple[str, Callable[[int], str], csr_array]]:
+    """For each kind of trait, the name of each column, and a users-by-traits matrix."""
     visits, users = world.visits, len(world.users)
     visits = visits.take(visits.liked & public_places(world, privacy)[visits.poi])
     # A place counts once, or one person's daily coffee would describe a whole segment.
@@ -79,13 +83,12 @@ def _habits(world: Snapshot, privacy: Privacy) -> Iterator[tuple[str, Sequence[s
     full_names = world.nodes[CATEGORY].values
     codes, names = pd.factorize(np.array([short_name(name) for name in full_names], object))
     kinds = _matrix(own.source, codes[own.target], (len(world.pois), len(names)))
-    yield "category", names, places @ kinds
-    called = np.where(world.places.name == "", world.pois.values, world.places.name)
-    yield "place", called.tolist(), places
+    yield "category", names.__getitem__, places @ kinds
+    yield "place", partial(place_name, world), places
     slot, slots = visits.attributes["slot"], world.values["slot"]
     timed = slot != NO_VALUE
-    spoken = [f"the {name.replace('_', ' ')}" for name in slots]
-    yield "slot", spoken, _matrix(visits.user[timed], slot[timed], (users, len(slots)))
+    spoken = [name.replace("_", " ") for name in slots]
+    yield "slot", spoken.__getitem__, _matrix(visits.user[timed], slot[timed], (users, len(slots)))
 
 
 def _matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from graphrec.analysis.breakdowns import Rows
+from graphrec.analysis.names import place_name
 from graphrec.analysis.report_pictures import plot_venue
 from graphrec.analysis.visitors import Visitors
 from graphrec.data.ids import UNKNOWN, Id, id_text
@@ -57,7 +58,7 @@ class VenueReport(Displayed):
         return plot_venue(self)
 
     def _display(self) -> Display:
-        kinds = f" ({', '.join(self.categories)})" if self.categories else ""
+        kinds = f": {', '.join(self.categories)}" if self.categories else ""
         totals = [f"{self.visitors:,} people made {self.visits:,} visits."] if self.visitors else []
         tables = {
             "How often they come": self.loyalty,
@@ -96,7 +97,7 @@ def venue_report(graph: PathReader, poi: Id, *, places: Snapshot | None = None) 
         )
     histories = graph.histories(visitors_of(graph.runner, counting.pull.schema, poi), places)
     people = Visitors(histories, places, privacy, venue)
-    report = VenueReport(poi, places.places.name[venue] or poi, people.categories, [])
+    report = VenueReport(poi, place_name(places, venue), people.categories, [])
     if people.count < CROWD:
         few = f"Fewer than {CROWD} people have been here, so a figure could give one of them away."
         return replace(report, notes=[few])

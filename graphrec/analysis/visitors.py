@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphrec.analysis.breakdowns import Rows, commonest, partition
+from graphrec.analysis.breakdowns import Rows, banded, commonest, partition
+from graphrec.analysis.names import place_name
 from graphrec.data.attributes import Attribute, Labels
 from graphrec.data.categories import short_name, under
 from graphrec.data.clock import HOUR
@@ -21,8 +22,8 @@ Servable = Callable[[Sequence[str]], Bools]
 
 MOST_ROWS = 10
 JUST_BEFORE = 4 * HOUR
-_RETURNS = {"once": 1, "2 to 4 times": 4, "5 times or more": np.inf}
-_DISTANCES = {"up to 1 km": 1, "1 to 3 km": 3, "3 to 10 km": 10, "over 10 km": np.inf}
+_RETURNS, _KM = (1, 4, 19), (1, 3, 10, 50)
+"""Where one band ends and the next starts."""
 
 
 class Visitors:
@@ -44,9 +45,7 @@ class Visitors:
 
     def loyalty(self) -> Rows:
         returns = self.here.groupby("user")["weight"].transform("sum")
-        return partition(
-            self.here.assign(returns=_banded(returns, _RETURNS)), "returns", [*_RETURNS]
-        )
+        return banded(self.here, "returns", returns, _RETURNS, _times)
 
     def attributes(self) -> dict[str, Rows]:
         return {
@@ -71,9 +70,7 @@ class Visitors:
             pd.DataFrame(self._points(others["poi"])).groupby(others["user"].to_numpy()).median()
         )
         km = self.here["user"].map(pd.Series(self._km(middles.to_numpy()), middles.index))
-        return partition(
-            self.here.assign(distance=_banded(km, _DISTANCES)), "distance", [*_DISTANCES]
-        )
+        return banded(self.here, "distance", km, _KM, _kilometres)
 
     def tastes(self) -> Rows:
         names = np.array([short_name(it) for it in self.world.nodes[CATEGORY].values], object)
@@ -125,7 +122,7 @@ class Visitors:
         rows = [
             {
                 "poi": ids[poi],
-                "name": places.name[poi] or ids[poi],
+                "name": place_name(self.world, poi),
                 "visitors": people,
                 "share": people / self.count,
                 "km": _number(self._km(self._points([poi]))[0].round(2)),
@@ -153,8 +150,16 @@ def _single(attribute: Attribute) -> pd.Series:
     return values[~values.index.duplicated(keep=False)]
 
 
-def _banded(values: pd.Series, tops: dict[str, float]) -> pd.Series:
-    return pd.cut(values, [-np.inf, *tops.values()], labels=[*tops]).astype(object)
+def _times(above: float, top: float) -> str:
+    if top == np.inf:
+        return f"{above + 1:g} times or more" if above else "once or more"
+    return "once" if top == 1 else f"{above + 1:g} to {top:g} times"
+
+
+def _kilometres(above: float, top: float) -> str:
+    if top == np.inf:
+        return f"over {above:g} km" if above else "any distance"
+    return f"{above:g} to {top:g} km" if above else f"up to {top:g} km"
 
 
 def _number(value: float) -> float | None:

@@ -54,6 +54,25 @@ def test_one_nodes_peers_are_those_of_all(city, monkeypatch):
             assert [*zip(found["id"], found["score"], strict=True)] == expected
 
 
+def test_a_hub_gets_the_same_peers_by_its_own_route(city, monkeypatch):
+    city.runner.write(
+        "MATCH (u:User {id: 'user-0001'}), (p:POI) WHERE p.id < 'place-0030' "
+        "CREATE (u)-[:CHECKED_IN {at: localdatetime('2099-01-01T12:00'), count: 9}]->(p)"
+    )
+    asked = [(f"user-{n:04}", "U-P-U") for n in (1, 2, 9)]
+    asked += [(f"place-{n:04}", "P-U-P") for n in (1, 7, 20, 50)]
+    expected = [city.similar(*it, k=3) for it in asked]
+    monkeypatch.setattr("graphrec.db.read.peers._SPARE", 0)
+    monkeypatch.setattr("graphrec.db.read.hub_peers.HUB_LINKS", 0)
+    with monkeypatch.context() as patch:
+        patch.delattr("graphrec.db.read.compiler.Compiler.similar")
+        assert all(
+            city.similar(*it, k=3).equals(own) for it, own in zip(asked, expected, strict=True)
+        )
+    monkeypatch.setattr("graphrec.db.read.hub_peers._CANDIDATES_PER_PEER", 1)
+    assert all(city.similar(*it, k=3).equals(own) for it, own in zip(asked, expected, strict=True))
+
+
 def test_no_answer_names_a_home_or_one_who_opted_out(city, world, homes):
     hidden = homes | {"user-0003", "user-0004"}
     visits = pd.DataFrame(

@@ -75,6 +75,7 @@ def test_every_query_file_is_planned_and_none_is_deprecated(
 
     with monkeypatch.context() as patch:
         patch.setattr("graphrec.db.read.node_scan.MOST_COLLECTED", 2)
+        patch.setattr("graphrec.db.read.hub_peers.HUB_LINKS", 2)
         for sender in (neo4j.Session, neo4j.Transaction):
             patch.setattr(sender, "run", recording(sender.run))
         Runner.open(server).close()

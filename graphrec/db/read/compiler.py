@@ -77,22 +77,23 @@ class Compiler:
         self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]
     ) -> Query:
         """`id, score` of the best `k` peers along a symmetric path. `shown` tests `peer`."""
-        kind = path.steps[0].source
-        tests = [shown.text, *([f"NOT {self._id(kind, 'peer')} IN $hidden"] if hidden else [])]
-        self.parameters |= {"k": k, "hidden": list(hidden), **shown.parameters}
         text = template(
             "paths/similar",
-            start=self._start(kind, [source]),
+            **self._to_peers(path, source, k, shown, hidden),
             start_round_trips=self._round_trips("start", path),
-            walk=self._walk("start", path, len(path.steps)),
-            id=self._id(kind, "peer"),
-            shown=" AND ".join(tests),
             # By Cauchy and Schwarz, M[y,y] is at least M[x,y]² / M[x,x].
             ceiling="2 * shared * own / (own * own + shared * shared)"
             if is_mirrored(path)
             else "Infinity",
             peer_round_trips=self._round_trips("peer", path),
         )
+        return Query(text, self.parameters)
+
+    def likeliest(
+        self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]
+    ) -> Query:
+        """The ids of the `k` peers with the most instances, and those counts, as two lists."""
+        text = template("paths/likeliest", **self._to_peers(path, source, k, shown, hidden))
         return Query(text, self.parameters)
 
     def half(self, path: MetaPath, steps: int, kept: Sequence[str], on_page: str) -> Query:
@@ -118,6 +119,20 @@ class Compiler:
             walk=self._walk("start", path, steps),
         )
         return Query(text, self.parameters)
+
+    def _to_peers(
+        self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]
+    ) -> dict[str, str]:
+        kind = path.steps[0].source
+        if hidden:
+            shown &= Filter(f"NOT {self._id(kind, 'peer')} IN $hidden", {"hidden": list(hidden)})
+        self.parameters |= {"k": k, **shown.parameters}
+        return {
+            "start": self._start(kind, [source]),
+            "walk": self._walk("start", path, len(path.steps)),
+            "id": self._id(kind, "peer"),
+            "shown": shown.text,
+        }
 
     def _start(self, kind: str, ids: Sequence[str] | None) -> str:
         if kind not in self.nodes:

@@ -61,7 +61,7 @@ def count_atomic(
     indexed = dict(zip(ends, pull.indexes.cover(nodes, pull.progress), strict=True))
 
     def listed(kind: str) -> NodeScan:
-        facts = {"degree": _degree(counting, path.steps[0])} if kind == ends[0] else {}
+        facts = {"degree": degree(counting, path.steps[0])} if kind == ends[0] else {}
         kept = pull.schema.keeps(kind, "node"), pull.schema.parameters()
         return scan_nodes(pull.runner, counting.nodes[kind], facts, indexed[kind], *kept)
 
@@ -77,7 +77,7 @@ def count_atomic(
     return list(Pager(pull.runner, pull.schema, scans).read(readings, pull.progress).values())
 
 
-def _degree(counting: Counting, step: Step) -> str:
+def degree(counting: Counting, step: Step) -> str:
     """At most how many links a step follows from `node`."""
     hops = hops_of(counting.pull.schema, step.relation)
     types = [hop.types()[0 if step.forward else -1] for hop in hops]

@@ -66,10 +66,8 @@ def close_by(counting: Counting, source: str, km: float | None, near: Position |
 
 def _position(counting: Counting, poi: str) -> tuple[float, float]:
     node = counting.pull.schema.poi
-    lat, lon = node.coordinates("node")
-    query = template(
-        "paths/position", node=node.pattern("node"), key=node.key("node"), lat=lat, lon=lon
-    )
+    facts = ", ".join(node.coordinates("node"))
+    query = template("paths/facts", node=node.pattern("node"), key=node.key("node"), facts=facts)
     for north, east in counting.pull.runner.read(query, keys=id_keys([poi])):
         if None not in (north, east) and (north or east):
             return north, east

@@ -9,6 +9,7 @@ import pandas as pd
 from graphrec.data.ids import Id, id_text
 from graphrec.db.read.compiler import Query
 from graphrec.db.read.counting import MAX_FOLLOWED, Counting
+from graphrec.db.read.hub_peers import hub_scores
 from graphrec.db.read.naming import LEFT_OUT
 from graphrec.db.read.peer_filters import Conditions, Position, close_by, eligibility, meeting
 from graphrec.paths.pathsim import check_symmetric
@@ -74,7 +75,9 @@ class PeersOf:
         """The best scores, until `k` of their nodes may be shown, and the names of those."""
         wanted = k + k // 2 + _SPARE
         while True:
-            scores = {row["id"]: row["score"] for row in self.counting.rows(self._query(wanted))}
+            scores = hub_scores(self.counting, self.source, wanted, self.filter, self.hidden) or {
+                row["id"]: row["score"] for row in self.counting.rows(self._query(wanted))
+            }
             if None in scores:
                 self.counting.pull.list_nodes([self.counting.first])  # says whose ids are missing
             names = self.naming.shown([self.source, *scores])

@@ -1,0 +1,3 @@
+// Some facts about one node.
+MATCH {{node}} WHERE {{key}} IN $keys
+RETURN {{facts}}
