@@ -26,7 +26,7 @@ class Adjacency:
 
 
 @dataclass(frozen=True)
-class Query:
+class Statement:
     text: str
     parameters: dict[str, object]
 
@@ -57,7 +57,7 @@ class Compiler:
 
     def instances(
         self, path: MetaPath, sources: Sequence[str] | None, target: str | None, atomic: bool
-    ) -> Query:
+    ) -> Statement:
         """`source, target, instances`, and if `atomic` a row for each value of the variables."""
         first, last = path.steps[0].source, path.steps[-1].target
         kept = list(variables(path)) if atomic else []
@@ -71,11 +71,11 @@ class Compiler:
             target=self._id(last, "end"),
             filter="" if target is None else " WHERE target = $target",
         )
-        return Query(text, self.parameters)
+        return Statement(text, self.parameters)
 
     def similar(
         self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]
-    ) -> Query:
+    ) -> Statement:
         """`id, score` of the best `k` peers along a symmetric path. `shown` tests `peer`."""
         text = template(
             "paths/similar",
@@ -87,16 +87,16 @@ class Compiler:
             else "Infinity",
             peer_round_trips=self._round_trips("peer", path),
         )
-        return Query(text, self.parameters)
+        return Statement(text, self.parameters)
 
     def likeliest(
         self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]
-    ) -> Query:
+    ) -> Statement:
         """The ids of the `k` peers with the most instances, and those counts, as two lists."""
         text = template("paths/likeliest", **self._to_peers(path, source, k, shown, hidden))
-        return Query(text, self.parameters)
+        return Statement(text, self.parameters)
 
-    def half(self, path: MetaPath, steps: int, kept: Sequence[str], on_page: str) -> Query:
+    def half(self, path: MetaPath, steps: int, kept: Sequence[str], on_page: str) -> Statement:
         """The first `steps` from a page of `start` nodes, as lists: ends, instances, values."""
         first, last = self.nodes[path.steps[0].source], self.nodes[path.steps[steps - 1].target]
         columns = [first.key("start"), last.key("end"), "instances", *map(column_of, kept)]
@@ -109,16 +109,16 @@ class Compiler:
             end=last.key("end"),
             columns=", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
         )
-        return Query(text, self.parameters)
+        return Statement(text, self.parameters)
 
-    def reached(self, path: MetaPath, source: str, steps: int) -> Query:
+    def reached(self, path: MetaPath, source: str, steps: int) -> Statement:
         """How many nodes the first `steps` lead to, with and without the start itself."""
         text = template(
             "paths/reached",
             start=self._start(path.steps[0].source, [source]),
             walk=self._walk("start", path, steps),
         )
-        return Query(text, self.parameters)
+        return Statement(text, self.parameters)
 
     def _to_peers(
         self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]

@@ -12,7 +12,7 @@ from graphrec.data.ids import UNKNOWN, Ids
 from graphrec.data.relations import POI
 from graphrec.data.snapshot import Snapshot
 from graphrec.db.mapping.checks import reading_times
-from graphrec.db.read.compiler import Adjacency, Compiler, Query, column_of
+from graphrec.db.read.compiler import Adjacency, Compiler, Statement, column_of
 from graphrec.db.read.naming import LEFT_OUT, Naming
 from graphrec.db.read.pull import Pull
 from graphrec.db.read.reader import GraphReader
@@ -94,7 +94,7 @@ class Counting:
 
     def instances_query(
         self, source: str | None, target: str | None, split: MetaPath | None = None
-    ) -> Query:
+    ) -> Statement:
         """Sums the atomic paths, unless given the path whose variables `split` them."""
         sources = None if source is None else [source]
         if source is None and self.first not in self.nodes:
@@ -167,7 +167,7 @@ class Counting:
     def _half(self) -> list[csr_array]:
         return self.hops[: (len(self.hops) + 1) // 2]
 
-    def rows(self, query: Query) -> list[Record]:
+    def rows(self, query: Statement) -> list[Record]:
         with reading_times(self.pull.schema.visits):
             return self.pull.runner.read(query.text, **query.parameters)
 

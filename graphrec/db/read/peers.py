@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphrec.data.ids import Id, id_text
-from graphrec.db.read.compiler import Query
+from graphrec.db.read.compiler import Statement
 from graphrec.db.read.counting import MAX_FOLLOWED, Counting
 from graphrec.db.read.hub_peers import hub_scores
 from graphrec.db.read.naming import LEFT_OUT
@@ -65,7 +65,7 @@ class PeersOf:
             frame["name"] = pd.array([names[id] for id in ids], dtype="str")
         return frame if ids else self.counting.explained(frame, self._why_none())
 
-    def pasted(self, k: int) -> Query:
+    def pasted(self, k: int) -> Statement:
         """Cypher cannot tell a home, so the query lists those that it would return."""
         scores, names = self._finalists(k)
         self.hidden += [id for id in scores if id not in names]
@@ -87,7 +87,7 @@ class PeersOf:
                 return scores, names
             wanted *= _GROWTH
 
-    def _query(self, k: int) -> Query:
+    def _query(self, k: int) -> Statement:
         compiler = self.counting.compiler(self.source, round_trips=True)
         return compiler.similar(self.counting.path, self.source, k, self.filter, self.hidden)
 
