@@ -86,6 +86,10 @@ class Model:
         """The open graph, or else the model's own copy of it."""
         return LiveHistories(graph, self._stored) if (graph := self.graph) else self._stored
 
+    @property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(*self._stages)
+
     def refresh(self) -> None:
         """Read who has opted out and what has closed, so that it is known during an outage."""
         self.histories.active(np.arange(len(self.users)))
@@ -114,13 +118,13 @@ class Model:
         raw: the ranker's own order, with sensitive places included.
         reasons: add the `reason` to show the user. `explain` adds `shares` and `instances` too.
         """
-        pages = list(Pipeline(*self._stages).lists(request))
+        pages = list(self.pipeline.lists(request))
         return pages[0] if len(pages) == 1 else pd.concat(pages, ignore_index=True)
 
     @with_keywords(ListRequest, without=("user", "all", "history"))
     def recommend_all(self, k: int = 10, **options: Any) -> Iterator[pd.DataFrame]:
         """`recommend(all=True)` a page at a time, so that memory stays bounded."""
-        return Pipeline(*self._stages).lists(ListRequest(k=k, all=True, **options))
+        return self.pipeline.lists(ListRequest(k=k, all=True, **options))
 
     def audience(
         self, poi: Id, k: int = 100, *, slot: str | None = None, holdout: float = 0, seed: int = 0

@@ -1,6 +1,6 @@
 """The pipeline itself: history, retrieve, score, re-rank and explain, joined by plain calls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,11 +28,21 @@ from graphrec.runtime.parallel import across, side_by_side
 from graphrec.signals.query import Query
 
 _ROWS_PER_PAGE = 50_000
-_SOURCES = pa.array(["popular", "friends", "history"], pa.large_string())
+SOURCES = np.array(["popular", "friends", "history"], dtype=object)
+_SOURCES = pa.array(SOURCES, pa.large_string())
 _TEXT = pd.api.types.pandas_dtype("str")
 
 Columns = dict[str, Any]
 """The rows of an answer, in which users, POIs and sources are still numbers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Criteria:
+    """A request's options, checked against the model."""
+
+    request: ListRequest
+    here_and_now: HereAndNow
+    allowed: AllowedItems
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +56,46 @@ class Pipeline:
 
     def lists(self, request: ListRequest) -> Iterator[pd.DataFrame]:
         """The answer, a page of users at a time."""
-        network, size = self.evidence.network, _ROWS_PER_PAGE // checked_k(request.k)
-        users, here_and_now = self._users(request), HereAndNow.of(request, network)
-        allowed = allowed_items(network, self.evidence.privacy, request, here_and_now.position)
+        size = _ROWS_PER_PAGE // checked_k(request.k)
+        users, criteria = self._users(request), self.criteria(request)
         for start in range(0, max(len(users), 1), size):
             page = users[start : start + size]
             query = self.source.query(page)
             if request.history is not None:
                 query = with_history(query, request.history)
-            query, ids = here_and_now.apply(query), np.array(page, dtype=object)
-            parts = [
-                part
-                for rows, own in self._by_area(request, query, allowed)
-                for part in self._answer(request, query, rows, own, ids)
-            ]
-            yield self._frame(parts, page)
+            yield self.frame(self.answer(criteria, criteria.here_and_now.apply(query), page), page)
+
+    def criteria(self, request: ListRequest) -> Criteria:
+        """Check a request's options. The result serves any users, and can be kept."""
+        network = self.evidence.network
+        here_and_now = HereAndNow.of(request, network)
+        allowed = allowed_items(network, self.evidence.privacy, request, here_and_now.position)
+        return Criteria(request, here_and_now, allowed)
+
+    def answer(self, criteria: Criteria, query: Query, users: Sequence[str]) -> Columns:
+        """The lists of a query that has its context, ordered by user and rank."""
+        request, ids = criteria.request, np.array(users, dtype=object)
+        parts = [
+            part
+            for rows, own in self._by_area(request, query, criteria.allowed)
+            for part in self._answer(request, query, rows, own, ids)
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        order = np.argsort(np.concatenate([part["user"] for part in parts]), kind="stable")
+        return {key: np.concatenate([it[key] for it in parts])[order] for key in parts[0]}
+
+    def plain(self, columns: Columns, users: Sequence[str]) -> dict[str, list[Any]]:
+        """An answer as lists of Python's own values, with ids and names for the numbers."""
+        snapshot, pois = self.evidence.network.snapshot, columns["poi"]
+        texts = {
+            "user": np.array(users, dtype=object)[columns["user"]],
+            "poi": snapshot.pois.values[pois],
+            "name": snapshot.places.name[pois],
+            "category": self.evidence.categories[pois],
+            "source": SOURCES[columns["source"]],
+        }
+        return {name: column.tolist() for name, column in (columns | texts).items()}
 
     def _users(self, request: ListRequest) -> list[str]:
         user, history, known = request.user, request.history, self.evidence.network.snapshot.users
@@ -148,11 +183,7 @@ class Pipeline:
         distinct, which = np.unique(pois, return_inverse=True)
         return self.source.listable(distinct)[which]
 
-    def _frame(self, parts: list[Columns], users: list[str]) -> pd.DataFrame:
-        found = parts[0]
-        if len(parts) > 1:
-            order = np.argsort(np.concatenate([part["user"] for part in parts]), kind="stable")
-            found = {key: np.concatenate([it[key] for it in parts])[order] for key in found}
+    def frame(self, found: Columns, users: Sequence[str]) -> pd.DataFrame:
         poi_ids, names, categories = self.evidence.labels
         pois = pa.array(found["poi"])
         texts = {
