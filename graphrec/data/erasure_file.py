@@ -28,6 +28,7 @@ def read(home: Path) -> Erasures:
 def add(home: Path, erasures: Erasures) -> None:
     with FileLock(find_home(home) / f"{NAME}.lock"):
         draft = home / f"{NAME}.draft"
+        draft.touch(0o600)
         with draft.open("w", encoding="utf-8") as file:
             json.dump([vars(erasure) for erasure in read(home) | erasures], file)
             file.flush()
