@@ -21,6 +21,7 @@ from graphrec.pipeline.lists import Pipeline
 from graphrec.pipeline.locality import Locality
 from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.request import ListRequest
+from graphrec.runtime.display import Display
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.signatures import taking, with_keywords
 from graphrec.signals.network import Network
@@ -49,6 +50,20 @@ class Model:
             f"<Model {self.id}: {self.report.model}, {data.users:,} users, {data.places:,} places, "
             f"{histories} histories>"
         )
+
+    def _repr_html_(self) -> str:
+        report, weights = self.report, self.weights()
+        sentences = [f"It was trained at {report.trained_at}, on {report.data.visits:,} visits."]
+        if checked := report.validation:
+            sentences.append(
+                f"On {checked.cases:,} validation cases, its Recall@10 for new places is "
+                f"{checked.recall:.3f}, against {checked.popularity:.3f} for popularity."
+            )
+        tables = {
+            f"The strongest signals of {name}": own[["signal", "path", "importance"]].head(8)
+            for name, own in weights[weights["kept"].astype(bool)].groupby("ranker", sort=False)
+        }
+        return Display(repr(self).strip("<>"), sentences, tables).html()
 
     @property
     def report(self) -> Report:

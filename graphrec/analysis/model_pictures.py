@@ -87,7 +87,8 @@ def plot_map(model: Model, user: Id, k: int = 10, **options: Any) -> "Figure":
 def plot_paths(model: Model, user: Id, poi: Id | None = None, **options: Any) -> "Figure":
     """The path instances that lead a user to a place of their list, by default the first."""
     user, world = id_text(user), model.snapshot
-    advice = model.recommend(user, **options | {"explain": True})
+    options["explain"] = True
+    advice = model.recommend(user, **options)
     if poi is not None:
         advice = advice[advice["poi"] == id_text(poi)]
     if advice.empty:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from graphrec.evaluation.metrics import METRICS
+from graphrec.runtime.display import Display
 from graphrec.store.report import Report
 
 NEW_PLACES, NEXT_VISITS = "new places", "next visits"
@@ -24,6 +25,23 @@ class Evaluation:
     def __repr__(self) -> str:
         return "\n".join(self.verdicts())
 
+    def _repr_html_(self) -> str:
+        overall = self.summary()[self.table["activity"] == EVERYONE].drop(columns="activity")
+        title = f"Lists of {self.k}, tested on {self.held_visits:,} held-out visits"
+        return Display(title, self.verdicts(), {"All users, with 95% intervals": overall}).html()
+
+    def comparison(self) -> pd.DataFrame:
+        """`task, model, recall, gap, gap_low, gap_high`: each model's recall less the first's.
+
+        The 95% interval is paired, since every model answers the same cases.
+        """
+        rows = self.table[
+            (self.table["activity"] == EVERYONE) & self.table["model"].isin(self.reports)
+        ]
+        return rows[["task", "model", "recall", "gap", "gap_low", "gap_high"]].reset_index(
+            drop=True
+        )
+
     def summary(self) -> pd.DataFrame:
         """The table for reading: each metric is text, with half the width of its 95% interval."""
         table = self.table
@@ -34,7 +52,7 @@ class Evaluation:
         return summary.join(table[["coverage", "novelty"]])
 
     def verdicts(self) -> list[str]:
-        """A sentence for each model and task, from its paired interval against the baselines."""
+        """A sentence for each model and task, from its paired intervals against the others."""
         sentences = []
         for task, rows in self.table[self.table["activity"] == EVERYONE].groupby(
             "task", sort=False
@@ -42,14 +60,18 @@ class Evaluation:
             is_ours = rows["model"].isin(self.reports)
             rival = rows.loc[rows[~is_ours]["recall"].idxmax()]
             for ours in rows[is_ours].itertuples():
-                verdict = "cannot be told apart from"
-                if ours.gain_low > 0 or ours.gain_high < 0:
-                    verdict = "is ahead of" if ours.gain > 0 else "is behind"
+                verdict = _verdict(ours.gain_low, ours.gain_high)
                 sentences.append(
                     f"On {task}, {ours.model} {verdict} the best baseline, {rival['model']}: "
                     f"Recall@{self.k} {ours.recall:.4f} against {rival['recall']:.4f} "
                     f"(95% interval of the gap: {ours.gain_low:+.4f} to {ours.gain_high:+.4f})."
                 )
+            first, *others = rows[is_ours].itertuples()
+            sentences += [
+                f"On {task}, {it.model} {_verdict(it.gap_low, it.gap_high)} {first.model} "
+                f"(95% interval of the gap: {it.gap_low:+.4f} to {it.gap_high:+.4f})."
+                for it in others
+            ]
         return sentences
 
     def html(self) -> str:
@@ -57,3 +79,7 @@ class Evaluation:
         from graphrec.evaluation.report import page
 
         return page(self)
+
+
+def _verdict(low: float, high: float) -> str:
+    return "is ahead of" if low > 0 else "is behind" if high < 0 else "cannot be told apart from"

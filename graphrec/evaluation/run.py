@@ -11,11 +11,13 @@ from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.schema import Schema
 from graphrec.errors import InputError, ModelError
 from graphrec.evaluation import baselines, metrics
+from graphrec.evaluation.contenders import Contenders, graph_and_contenders, named_settings
 from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS, Evaluation
 from graphrec.evaluation.splits import Split
 from graphrec.evaluation.tasks import NewPlaces, NextVisits, tuned_rp3beta
 from graphrec.inputs import Input, read_tables
 from graphrec.kernels.arrays import Bools, Ints
+from graphrec.model import Model
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.progress import SILENT, Progress
 from graphrec.runtime.signatures import with_keywords
@@ -33,8 +35,8 @@ _BANDS = 4
 
 @with_keywords(TrainSettings)
 def evaluate(
-    graph: "PathReader",
-    model: str | Sequence[str] | None = None,
+    graph: "PathReader | Model",
+    model: Contenders | None = None,
     *,
     k: int = 10,
     split: str | None = None,
@@ -43,17 +45,21 @@ def evaluate(
 ) -> Evaluation:
     """Measure a model beside simple baselines. Neither the graph nor the saved model changes.
 
-    model: `path-fm`, `latent-fm`, or a list of both.
+    graph: or a model with an open graph, which is then the one to measure.
+    model: `path-fm`, `latent-fm`, a `Model`, or a list of these. A `Model` has seen the visits to
+        test on, so its settings are trained anew without them. A dict compares named settings on
+        the same cases, as in `{"usual": {}, "strict": {"penalty": 5}}`.
     split: how to hold out a fifth of the visits: by `time`, by `user` or at `random`.
     test: check-ins that are not in the graph, to test on instead.
     settings: as for `train`.
     """
     if split is not None and test is not None:
         raise InputError("Give either a split or a test file, not both.")
+    graph, model = graph_and_contenders(graph, model)
     k, checked = checked_k(k), TrainSettings.of(given_settings(graph.schema, settings, graph))
-    names = [model] if isinstance(model, str) else model or [checked.model]
     given = {
-        name: given_settings(graph.schema, {**settings, "model": name}, graph) for name in names
+        name: given_settings(graph.schema, own, graph)
+        for name, own in named_settings(model or checked.model, settings).items()
     }
     models = {name: tuning.saved(graph.home, graph.progress, it) | it for name, it in given.items()}
 
@@ -121,15 +127,19 @@ def evaluate_split(
 def _measure(
     task: NewPlaces | NextVisits, lists: dict[str, Ints], ours: list[str], seed: int
 ) -> Iterator[dict[str, Any]]:
-    """A row for each model in each band of activity. `gain` is recall over the best baseline's."""
+    """A row for each model in each band of activity.
+
+    `gain` is its recall less the best baseline's, and `gap` its recall less the first model's.
+    """
     counts, truth = task.split.counts, task.truth
     visitors = baselines.once(counts).sum(axis=0)
     scores = {name: metrics.accuracy(own, truth) for name, own in lists.items()}
     rivals = [score["recall"] for name, score in scores.items() if name not in ours]
+    first = scores[ours[0]]["recall"]
     for band, cases in _bands(np.diff(task.split.seen.indptr)[task.users]).items():
         best = rivals[np.argmax([recall[cases].mean() for recall in rivals])]
         for name, score in scores.items():
-            columns = score | {"gain": score["recall"] - best}
+            columns = score | {"gain": score["recall"] - best, "gap": score["recall"] - first}
             values = np.column_stack(list(columns.values()))[cases]
             row = {"activity": band, "model": name, "cases": len(values)}
             estimates = metrics.bootstrap(values, task.users[cases], seed)

@@ -97,6 +97,14 @@ def is_mirrored(path: MetaPath) -> bool:
     return path.steps[:middle] == reverse(path).steps[: len(path.steps) - middle]
 
 
+def as_counted(step: Step) -> Step:
+    """The step whose atomic counts give this one's: forward, with a variable for each attribute."""
+    variables = (
+        Constraint(it.attribute, variable=f"v{at}") for at, it in enumerate(step.constraints)
+    )
+    return Step(step.relation, True, tuple(variables))
+
+
 def atomic(path: MetaPath, chosen: dict[str, str]) -> MetaPath:
     """The atomic path in which each variable takes its chosen value."""
     return MetaPath(

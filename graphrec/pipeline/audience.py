@@ -70,7 +70,7 @@ class AudienceFinder:
                 "rank": np.arange(1, len(best) + 1),
                 "score": scores[best],
                 "reason": np.array([it for block in told for it in block], dtype=object),
-                "group": _groups(list(ids[best]), f"{seed}\n{venue}", holdout),
+                "group": control_groups(list(ids[best]), f"{seed}\n{venue}", holdout),
             }
         )
 
@@ -150,7 +150,7 @@ class AudienceFinder:
         )
 
 
-def _groups(users: list[str], salt: str, holdout: float) -> list[str]:
+def control_groups(users: list[str], salt: str, holdout: float) -> list[str]:
     """The control group is the users with the lowest hashes, so a rerun keeps nearly the same."""
     hashes = [hashlib.sha256(f"{salt}\n{user}".encode()).digest() for user in users]
     control = set(sorted(hashes)[: round(holdout * len(users))])

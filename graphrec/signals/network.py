@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -17,7 +17,7 @@ from graphrec.data.relations import IN_CATEGORY, NEXT, VISIT, Relation
 from graphrec.data.snapshot import NO_TIME, Links, Snapshot, Visits
 from graphrec.kernels.arrays import Bools, Floats
 from graphrec.paths.parse import parse
-from graphrec.paths.shape import carried
+from graphrec.paths.shape import as_counted, carried
 from graphrec.paths.sparse import hop_matrix, node_sizes
 from graphrec.paths.terms import MetaPath, Step
 from graphrec.signals.query import Counts, damped
@@ -54,6 +54,8 @@ class Network:
     lasting: _Memo = field(default_factory=_Memo)
     """What is the same in every fold."""
     current: _Memo = field(default_factory=_Memo)
+    counted: Mapping[Step, Links] = field(default_factory=dict)
+    """By `as_counted` step: the links that Cypher counted on the whole graph. No fold has any."""
 
     def having(self, visits: Visits) -> "Network":
         """The same graph with only these visits."""
@@ -66,10 +68,14 @@ class Network:
     def hop(self, path: MetaPath, index: int, counts: Counts) -> csr_array:
         """The matrix of one step of a path, over the links that may inform other people."""
         step, snapshot = path.steps[index], self.snapshot
-        memo = self.current if step.relation.name in FROM_VISITS else self.lasting
+        counted = self.counted.get(as_counted(step))
+        memo = self.current if counted or step.relation.name in FROM_VISITS else self.lasting
 
         def build() -> csr_array:
-            links = memo.get(step.relation.name, lambda: self._links(step.relation))
+            if counted:
+                links = shared_links(counted, step.relation, self.crowded, snapshot.opted_out)
+            else:
+                links = memo.get(step.relation.name, lambda: self._links(step.relation))
             matrix = hop_matrix(path, index, links, node_sizes(snapshot), snapshot.values)
             matrix.data = damped(matrix.data, counts).astype(np.float32)
             return matrix

@@ -1,18 +1,19 @@
 """From a snapshot to a model. Nothing is saved, and no database is needed."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
 from graphrec.data.relations import FRIEND, IN_CATEGORY
-from graphrec.data.snapshot import NO_TIME, Snapshot
+from graphrec.data.snapshot import NO_TIME, Links, Snapshot
 from graphrec.db.mapping.schema import Schema
 from graphrec.errors import InputError, ModelError
 from graphrec.model import Model
 from graphrec.paths.enumerate import list_paths
+from graphrec.paths.terms import Step
 from graphrec.pipeline.latent_fm import LatentFM
 from graphrec.pipeline.ranker import NEW_PLACES
 from graphrec.pipeline.retrieval import AllowedItems
@@ -39,6 +40,7 @@ def fit(
     mapping: Schema | None = None,
     signals: Sequence[type[Signal] | SignalSpec] = (),
     built_in: Sequence[SignalSpec] = defaults.NEW_PLACES,
+    counted: Mapping[Step, Links] | None = None,
     progress: Progress = SILENT,
     **values: Any,
 ) -> Model:
@@ -47,7 +49,8 @@ def fit(
     if not snapshot.visits.liked.any():
         raise ModelError("The graph has no visits to learn from. Load some check-ins first.")
     stored = None if mapping is None else stored_mapping(mapping)
-    privacy, network = privacy_under(stored, snapshot), Network(snapshot, settings.seed)
+    privacy = privacy_under(stored, snapshot)
+    network = Network(snapshot, settings.seed, counted=counted or {})
     for note in privacy.notes():
         progress.note(note)
     own = [*_path_specs(network, settings, built_in), *_outside_specs(signals, settings)]

@@ -7,10 +7,16 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse import csr_array, vstack
 
+from graphrec.data.snapshot import Links, Snapshot
+from graphrec.db.read.halves import count_steps
+from graphrec.db.read.path_reader import PathReader
 from graphrec.kernels.arrays import Floats, Ints
 from graphrec.models.pointwise import PointwiseLoss
 from graphrec.models.svdpp import SVDpp, SVDppSettings, fit_svdpp
 from graphrec.models.svrg import Epoch, FMSettings, fit_fm
+from graphrec.paths.parse import parse
+from graphrec.paths.shape import as_counted
+from graphrec.paths.terms import Step
 from graphrec.pipeline.latent_fm import (
     LatentFM,
     PathMatrix,
@@ -78,6 +84,18 @@ class LatentSettings(BaseModel):
 
 
 DEFAULTS = LatentSettings()
+
+
+def count_half_paths(
+    graph: PathReader, snapshot: Snapshot, paths: Sequence[str] = ()
+) -> dict[Step, Links]:
+    """Have Cypher count the atomic half paths that the matrices are multiplied from."""
+    if graph.erasures.current().find(snapshot.users.values).erased.any():
+        return {}  # someone who was forgotten is back, and only the snapshot lacks their past
+    texts = (*PATHS.values(), *paths)
+    parsed = (parse(text, snapshot.relations, snapshot.values) for text in texts)
+    steps = dict.fromkeys(as_counted(step) for path in parsed for step in path.steps)
+    return count_steps(graph.counting("U-P"), steps, snapshot)
 
 
 def fit_latent_fm(
@@ -184,7 +202,7 @@ def _examples(
 ) -> tuple[Floats, Ints, Ints, Floats]:
     """Users' factors with a fifth of their places hidden, and pairs of those rows with POIs.
 
-    SVDppScore that had seen the label would teach the FM to repeat a history, not to extend it.
+    Factors that had seen the label would teach the FM to repeat a history, not to extend it.
     """
     visits, random = everyone.visits, np.random.default_rng(seed)
     shape = len(everyone), len(everyone.world.pois)

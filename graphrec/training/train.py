@@ -22,6 +22,7 @@ from graphrec.signals.signal import Signal, SignalSpec
 from graphrec.store import kept
 from graphrec.training import tuning
 from graphrec.training.fit import fit
+from graphrec.training.latent_fm import count_half_paths
 from graphrec.training.settings import TrainOptions, TrainSettings
 
 
@@ -70,9 +71,18 @@ def train(
         home, progress, live = find_home(create=False), SILENT, None
         given = given_settings(schema, {**settings, "model": model})
         snapshot = _snapshot_of(graph or read_tables(checkins, pois, friends), schema)
+    is_counted = given.get("model") == "latent-fm"
+    counted = count_half_paths(live, snapshot, given["paths"]) if live and is_counted else None
 
     def attempt(tuned: dict[str, Any], progress: Progress) -> Model:
-        return fit(snapshot, mapping=schema, signals=signals, progress=progress, **(tuned | given))
+        return fit(
+            snapshot,
+            mapping=schema,
+            signals=signals,
+            counted=counted,
+            progress=progress,
+            **(tuned | given),
+        )
 
     if tune is not None:
         tuning.search(attempt, given, tune, home, progress)

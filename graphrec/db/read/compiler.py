@@ -50,8 +50,10 @@ def column_of(variable: str) -> str:
 class Compiler:
     """Builds one query, and gathers its parameters."""
 
-    def __init__(self, schema: Schema, adjacency: Callable[[Step], Adjacency]) -> None:
-        self.schema, self.adjacency = schema, adjacency
+    def __init__(
+        self, schema: Schema, adjacency: Callable[[Step], Adjacency], zoned: bool = False
+    ) -> None:
+        self.schema, self.adjacency, self.zoned = schema, adjacency, zoned
         self.nodes = schema.node_types()
         self.parameters = schema.parameters()
 
@@ -104,7 +106,7 @@ class Compiler:
             "paths/half",
             start=first.pattern("start"),
             on_page=on_page,
-            walk=self._walk("start", path, steps),
+            walk=self._walk("start", path, steps, kept),
             kept="".join(f"{column_of(variable)}, " for variable in kept),
             end=last.key("end"),
             columns=", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
@@ -185,7 +187,9 @@ class Compiler:
         is_stored = hops_of(self.schema, step.relation)
         return template(
             "paths/step",
-            rows=step_rows(self.schema, step, attributes) if is_stored else self._passed_rows(step),
+            rows=step_rows(self.schema, step, attributes, self.zoned)
+            if is_stored
+            else self._passed_rows(step),
             columns=", ".join(columns),
             filter=f" WHERE {' AND '.join(tests)}" if tests else "",
             groups="".join(f"{column_of(variable)}, " for variable in needed),

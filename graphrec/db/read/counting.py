@@ -44,6 +44,10 @@ class Counting:
         self.graph, self.pull, self.path, self.pasted = graph, pull, path, pasted
         self.nodes = pull.schema.node_types()
         self.first, self.last = path.steps[0].source, path.steps[-1].target
+        self.is_zoned = any(
+            it.attribute == "slot" for step in path.steps for it in step.constraints
+        )
+        """Whether the queries know each place's time zone, which takes a scan of the places."""
         self._namings: dict[str, Naming] = {}
 
     def matrix(self, limit: float) -> PathCounts:
@@ -180,8 +184,8 @@ class Counting:
         adjacency = cache(
             lambda step: self._adjacency(step, self._leaving(step, source, round_trips))
         )
-        compiler = Compiler(self.pull.schema, adjacency)
-        if any(term.attribute == "slot" for step in self.path.steps for term in step.constraints):
+        compiler = Compiler(self.pull.schema, adjacency, self.is_zoned)
+        if self.is_zoned:
             if POI not in self.pull.scans:
                 self.pull.list_nodes([POI])
             compiler.parameters |= self.pull.slot_parameters()

@@ -1,24 +1,27 @@
 """The two halves of a symmetric path as matrices, with Cypher counting their atomic instances."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from graphrec.data.building import Columns
+from graphrec.data.building import Columns, value_codes
 from graphrec.data.ids import UNKNOWN, Ids
-from graphrec.data.relations import Relation
+from graphrec.data.merging import merged_links
+from graphrec.data.relations import VISIT, Relation
+from graphrec.data.snapshot import Links, Snapshot
 from graphrec.db.client.cypher import quote
 from graphrec.db.read.compiler import column_of
-from graphrec.db.read.counting import Counting
+from graphrec.db.read.counting import MAX_PAIRS, Counting
 from graphrec.db.read.node_scan import NodeScan, scan_nodes
 from graphrec.db.read.paging import Pager, Reading, size_of
 from graphrec.db.read.step_rows import hops_of
 from graphrec.kernels.arrays import Floats
 from graphrec.paths.cost import check_size, from_everywhere
 from graphrec.paths.pathsim import Halves
-from graphrec.paths.shape import carried, is_mirrored, reverse
+from graphrec.paths.shape import carried, is_mirrored, reverse, variables
 from graphrec.paths.terms import MetaPath, Step
 from graphrec.runtime.parallel import side_by_side
 
@@ -49,6 +52,33 @@ def count_halves(counting: Counting, limit: float) -> tuple[Ids, Halves]:
         rows = ids.rows(table["source"].categories)[table["source"].codes]
         matrices.append(csr_array((table["weight"], (rows, own.astype(np.int32))), shape))
     return ids, Halves(matrices[0], matrices[-1])
+
+
+def count_steps(like: Counting, steps: Iterable[Step], snapshot: Snapshot) -> dict[Step, Links]:
+    """The atomic counts of each step that Cypher can take, in the snapshot's rows and codes.
+
+    Whatever the graph has gained since the snapshot, and the snapshot has no row for, is left out.
+    """
+    counted = {}
+    for step in steps:
+        if not hops_of(like.pull.schema, step.relation):
+            continue
+        path = MetaPath((step,))
+        counting, names = Counting(like.graph, like.pull, path), variables(path)
+        counting.is_zoned = step.relation.name == VISIT.name
+        [table] = count_atomic(counting, [(path, 1)], [*names], MAX_PAIRS)
+        ends = [
+            snapshot.nodes[kind].rows(table[end].categories)[table[end].codes]
+            for kind, end in ((step.source, "source"), (step.target, "target"))
+        ]
+        codes = {
+            attribute: value_codes(table[column_of(name)], snapshot.values[attribute])
+            for name, attribute in names.items()
+        }
+        known = np.min([*ends, *codes.values()], axis=0) >= 0
+        codes = {attribute: own[known] for attribute, own in codes.items()}
+        counted[step] = merged_links(ends[0][known], ends[1][known], table["weight"][known], codes)
+    return counted
 
 
 def count_atomic(
