@@ -48,11 +48,9 @@ def test_only_those_who_both_agree_are_friends(runner):
     assert others(snapshot.blocks, me) == ["ex"]
     assert others(snapshot.blocks, snapshot.users.row("ex")) == ["me"]
     counts = graph.path_counts("U-U").to_frame().query("source == 'me'")
-    assert counts[["target", "instances"]].values.tolist() == [
-        ["mutual", 1],
-        ["pal", 1],
-        ["shy", 1],
-    ]
+    assert counts[["target", "instances"]].values.tolist() == [["mutual", 1], ["pal", 1]]
+    assert graph.path_instances("me", path="U-U")["target"].tolist() == ["mutual", "pal"]
+    assert graph.path_instances("me", path="U-P-U")["target"].tolist() == ["me"]
 
     live = graph.histories(["me", "fan", "staff", "nobody"], snapshot)
     assert live.friends.source.tolist() == live.blocked.source.tolist() * 2 == [0, 0]

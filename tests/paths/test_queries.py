@@ -27,7 +27,9 @@ def tour(graph):
         {"user": ["a"], "item": "i", "behavior": "buy", "time": "2024-01-01 12:00"}
     )
     graph.load(visits, events=events)
-    graph.load(pois=pd.DataFrame({"poi": ["x", "y"], "lat": 40.7, "lon": -74.0}))
+    pois = pd.DataFrame({"poi": ["x", "y"], "lat": 40.7, "lon": -74.0, "price": 2})
+    graph.load(pois=pois, attributes=["price"])
+    assert graph.places().attributes["P"]["price"].tolist() == [2, 2]
     graph.load(pd.concat([visits, visits]), dry_run=True)
     graph.load(pd.concat([visits, visits]))
     with marked(graph.runner, "", owned=True, completes=[]):

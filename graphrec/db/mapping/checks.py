@@ -1,29 +1,24 @@
 """Check that a mapping describes the graph, and say what is close where it does not."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from neo4j.exceptions import Neo4jError
 
-from graphrec.data.attributes import texts_of
-from graphrec.data.conditions import ORDERINGS, Condition
 from graphrec.data.relations import FRIEND, IN_CATEGORY, POI, SUBCATEGORY
-from graphrec.db.client.cypher import template
 from graphrec.db.client.runner import Runner
-from graphrec.db.mapping.parts import Hop, Node, RelationHop, Table, TimedHop, VisitHop, value_of
+from graphrec.db.mapping.parts import Node, RelationHop, Table, TimedHop, VisitHop
+from graphrec.db.mapping.probe import Probe, hint_for
 from graphrec.db.mapping.schema import Schema
-from graphrec.db.mapping.where import on_property
 from graphrec.errors import DatabaseError, MappingError
-from graphrec.runtime.hints import near_matches
 from graphrec.runtime.progress import Progress
 
 DATA_EXCEPTION = "22"  # a class of GQL status codes
-CURE = "Correct graphrec.toml, or let `graphrec init` propose a mapping."
 
 
 def check_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
     """Whatever the mapping spells out must match something. A default may match nothing."""
-    graph = _Probe(runner, schema.parameters())
+    graph = Probe(runner, schema.parameters())
     if _is_foreign(graph, schema) or "visits" in schema.model_fields_set:
         for visit in schema.visits:
             if visit.means == "visited":
@@ -61,7 +56,7 @@ def check_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
 
 def check_event_mapping(runner: Runner, schema: Schema, progress: Progress) -> None:
     """The same for shopping events, on a graph that need hold no visit."""
-    graph, item = _Probe(runner, schema.parameters()), schema.item
+    graph, item = Probe(runner, schema.parameters()), schema.item
     for hop in schema.events if "events" in schema.model_fields_set else ():
         graph.need_hop(schema.user, hop, item)
         names = _given(hop, "time", "count", "behavior", "geohash")
@@ -77,7 +72,7 @@ def check_event_mapping(runner: Runner, schema: Schema, progress: Progress) -> N
     graph.expect_flags(schema.user, _given(schema.user, "opt_out"), progress)
 
 
-def _check_conditions(graph: "_Probe", schema: Schema, progress: Progress) -> None:
+def _check_conditions(graph: Probe, schema: Schema, progress: Progress) -> None:
     for kind, node in schema.node_types().items():
         conditions = node.conditions() + (schema.eligible.conditions() if kind == POI else ())
         for condition in conditions:
@@ -97,113 +92,7 @@ def _check_conditions(graph: "_Probe", schema: Schema, progress: Progress) -> No
             graph.check_conditions(pattern, hop.conditions(), progress, is_needed)
 
 
-class _Probe:
-    def __init__(self, runner: Runner, parameters: Mapping[str, object] | None = None) -> None:
-        self.runner, self.parameters = runner, parameters or {}
-
-    def names(self) -> tuple[list[str], list[str]]:
-        [(labels, types)] = self.runner.read(template("read/names"))
-        return labels, types
-
-    def has(self, pattern: str, condition: str = "true") -> bool:
-        query = template("read/any", pattern=pattern, condition=condition)
-        [(found,)] = self.runner.read(query, **self.parameters)
-        return bool(found)
-
-    def has_property(self, pattern: str, name: str) -> bool:
-        return self.has(pattern, f"{value_of('it', name)} IS NOT NULL")
-
-    def properties(self, pattern: str) -> list[str]:
-        return [name for (name,) in self.runner.read(template("read/properties", pattern=pattern))]
-
-    def lacks_property(self, pattern: str, name: str) -> str:
-        hint = _hint(name, self.properties(pattern))
-        return f"No {_readable(pattern)} has the property {name!r}{hint}"
-
-    def need_properties(self, properties: Iterable[tuple[str, str]]) -> None:
-        for pattern, name in properties:
-            if not self.has_property(pattern, name):
-                raise MappingError(f"{self.lacks_property(pattern, name)}. {CURE}")
-
-    def expect_flags(self, node: Node, names: Iterable[str], progress: Progress) -> None:
-        """Nobody may have opted out yet, and nothing closed. But a misspelling would show all."""
-        pattern = node.pattern("it")
-        for name in names:
-            if not self.has_property(pattern, name):
-                # A flag may be on very few nodes, so a sample of them could miss its right name.
-                query = template("read/all_properties", node=pattern)
-                if hint := near_matches(name, [key for (key,) in self.runner.read(query)], 0.8):
-                    raise MappingError(f"No {node.label!r} has the property {name!r}{hint}. {CURE}")
-                progress.note(f"No {node.label!r} has the property {name!r}: it keeps none out.")
-
-    def check_conditions(
-        self,
-        pattern: str,
-        conditions: Iterable[Condition],
-        progress: Progress,
-        is_needed: bool = True,
-    ) -> None:
-        """Each names a property, and suits its values. If `is_needed`, something meets it."""
-        for condition in conditions:
-            name, test = condition.name, on_property(condition, "it")
-            query = template("read/some_values", pattern=pattern, value=value_of("it", name))
-            found = sorted({text for (it,) in self.runner.read(query) for text in texts_of(it)})
-            if not found:
-                self._lacking(pattern, condition, progress)
-            elif (objection := condition.objection(found)) and not self.has(
-                pattern, f"NOT ({test})" if condition.is_negated else test
-            ):
-                raise MappingError(f"{objection}, as a condition under `where` in graphrec.toml.")
-            elif is_needed:
-                self.need_match(pattern, condition, test, found)
-            elif condition.operator == "=" and not self.has(pattern, test):
-                progress.note(f"No {_readable(pattern)} meets {str(condition)!r} yet.")
-
-    def need_match(
-        self, pattern: str, condition: Condition, test: str, values: Iterable[str] = ()
-    ) -> None:
-        if condition.operator in ("=", *ORDERINGS) and not self.has(pattern, test):
-            hint = _hint(condition.values[0], values)
-            raise MappingError(f"No {_readable(pattern)} meets {str(condition)!r}{hint}. {CURE}")
-
-    def _lacking(self, pattern: str, condition: Condition, progress: Progress) -> None:
-        """Nothing may be deleted just now, but then the database still knows the property."""
-        name, keys = condition.name, self.runner.read(template("read/property_keys"))
-        is_known = name in (key for (key,) in keys)
-        misspelt = near_matches(name, set(self.properties(pattern)) - {name}, 0.85)
-        if not (condition.is_negated and is_known) or misspelt:
-            raise MappingError(f"{self.lacks_property(pattern, name)}. {CURE}")
-        progress.note(f"No {_readable(pattern)} has a value in {name!r}: it keeps none out.")
-
-    def expect_hop(self, source: Node, hop: Hop, target: Node, progress: Progress) -> None:
-        """Nobody may have blocked, saved or dismissed yet. But a misspelling would hide it."""
-        types = self.names()[1]
-        missing = [name for name in hop.types() if name not in types]
-        if missing and not near_matches(missing[0], types, 0.8):
-            progress.note(f"No relationship has the type {missing[0]!r} yet.")
-        else:
-            self.need_hop(source, hop, target)
-
-    def need_label(self, label: str) -> None:
-        if not self.has(Node(label=label).pattern()):
-            hint = _hint(label, self.names()[0])
-            raise MappingError(f"No node has the label {label!r}{hint}. {CURE}")
-
-    def need_hop(self, source: Node, hop: Hop, target: Node) -> None:
-        pattern = hop.pattern(source.pattern(), "", target.pattern())
-        if self.has(pattern):
-            return
-        for label in (source.label, target.label, *(step.label for step in hop.steps())):
-            self.need_label(label)
-        types = self.names()[1]
-        for name in hop.types():
-            if name not in types:
-                hint = _hint(name, types)
-                raise MappingError(f"No relationship has the type {name!r}{hint}. {CURE}")
-        raise MappingError(f"Nothing matches {_readable(pattern)}: check each direction. {CURE}")
-
-
-def _is_foreign(graph: _Probe, schema: Schema) -> bool:
+def _is_foreign(graph: Probe, schema: Schema) -> bool:
     """Whether the graph has relationships of a type that the mapping does not know."""
     ours = {name for hop in schema.stored_hops() for name in hop.types()}
     ours |= {schema.summaries.in_area, schema.summaries.active_in, schema.summaries.busy_in}
@@ -211,7 +100,7 @@ def _is_foreign(graph: _Probe, schema: Schema) -> bool:
     return bool(set(graph.names()[1]) - ours)
 
 
-def _properties(graph: _Probe, schema: Schema) -> Iterator[tuple[str, str]]:
+def _properties(graph: Probe, schema: Schema) -> Iterator[tuple[str, str]]:
     """Each property that the mapping spells out, after the pattern that binds its owner to `it`."""
     names = _given(schema.poi, "name", "location", "hours", "attributes")
     for name in names + _given(schema.categories, "property"):
@@ -236,16 +125,6 @@ def _given(table: Table, *keys: str) -> list[str]:
     return [name for name in names if name]
 
 
-def _readable(pattern: str) -> str:
-    return pattern.replace("(it:", "(:").replace("[it:", "[:").replace("`", "")
-
-
-def _hint(name: str, names: Iterable[str]) -> str:
-    known = sorted(names)
-    listing = f" (the graph has {', '.join(map(repr, known[:12]))})" if known else ""
-    return near_matches(name, known) or listing
-
-
 @contextmanager
 def reading_times(hops: Iterable[TimedHop]) -> Iterator[None]:
     """Explain a query that fails on the data. Of all that it converts, only a time can do that."""
@@ -265,11 +144,11 @@ def reading_times(hops: Iterable[TimedHop]) -> Iterator[None]:
 
 def missing_ids(runner: Runner, node: Node, missing: int, total: int) -> MappingError:
     """The error for nodes without a usable id."""
-    names = _Probe(runner).properties(node.pattern("it"))
+    names = Probe(runner).properties(node.pattern("it"))
     return MappingError(
         f"{missing:,} of the {total:,} {node.label!r} nodes have no text or whole number in the id "
-        f"property {node.id!r}{_hint(node.id, set(names) - {node.id})}. Give each an id, or name "
-        "another property in graphrec.toml."
+        f"property {node.id!r}{hint_for(node.id, set(names) - {node.id})}. Give each an id, or "
+        "name another property in graphrec.toml."
     )
 
 

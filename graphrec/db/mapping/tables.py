@@ -6,8 +6,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from graphrec.data.attributes import texts_of
 from graphrec.data.conditions import Condition, parse_conditions
-from graphrec.db.client.literals import literal
-from graphrec.db.mapping.parts import Name, Node, Table, value_of
+from graphrec.db.mapping.parts import Name, Node, Table
 from graphrec.db.mapping.where import Where
 
 Scalar = bool | int | float | str
@@ -36,15 +35,6 @@ class Eligible(Table):
 
     def exclusions(self) -> tuple[Condition, ...]:
         return _compared(self.unless, "!=")
-
-    def by_properties(self, node: str) -> str:
-        where = self.where if isinstance(self.where, dict) else {}
-        tests = [
-            f"{negation}coalesce({value_of(node, name)} IN [] + {literal(values)}, false)"
-            for negation, rules in (("", where), ("NOT ", self.unless))
-            for name, values in rules.items()
-        ]
-        return f"({' AND '.join(tests)})" if tests else "true"
 
 
 class Words(Table):
