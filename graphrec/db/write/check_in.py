@@ -38,6 +38,10 @@ class CheckIns:
                 "A check-in needs a [visits] table in the mapping that has a `time` property, "
                 "and is neither saved nor dismissed."
             )
+        if len(hop.steps()) > 1:
+            raise MappingError(
+                "A check-in cannot be written through several nodes. Write it with your own Cypher."
+            )
         self.runner, self.schema, self.hop, self.erasures = runner, schema, hop, erasures
         self._time_sample = self._sample(
             hop.pattern("()", "link", "()"), value_of("link", hop.time)
