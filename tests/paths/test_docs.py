@@ -59,16 +59,14 @@ def test_the_paths_page(server_env, graph):
     assert peers["id"].tolist() == ["bo"]
 
 
-def test_the_notebook_and_the_analysts_queries(server, runner, monkeypatch):
+def test_the_notebook(server, runner, monkeypatch):
     monkeypatch.setattr(LocalServer, "start", lambda *_: server)  # spares a second server
-    monkeypatch.setattr(LocalServer, "stop", lambda *_: None)
     notebook = json.loads((ROOT / "docs" / "analysts.ipynb").read_text(encoding="utf-8"))
     code = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
     seen = {}
     for cell in code:
         exec(cell, seen)
     assert seen["by_hand"].equals(seen["peers"][["id", "score"]])
-    assert seen["published"]["poi"].tolist() == seen["advice"]["poi"].tolist()
-    assert seen["published"]["reason"].str.len().min() > 0
-    assert seen["user"] in seen["audience"]["user"].tolist()
-    assert seen["busy"]["checkins"].sum() == (seen["checkins"]["poi"] == seen["venue"]).sum()
+    assert seen["report"].visits == (seen["checkins"]["poi"] == seen["venue"]).sum()
+    assert len(seen["segments"].table) > 1
+    assert set(seen["evaluation"].comparison()["model"]) == {"usual", "strict"}
