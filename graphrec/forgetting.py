@@ -20,6 +20,7 @@ from graphrec.db.read.node_scan import scan_nodes
 from graphrec.db.read.reader import GraphReader
 from graphrec.db.write.forget import Forgotten, remove_people
 from graphrec.db.write.publishing.lists import replace_lists
+from graphrec.db.write.publishing.peers import remove_peers_through_users
 from graphrec.db.write.publishing.publish import similar_places
 from graphrec.db.write.publishing.vectors import remove_vectors, write_vectors
 from graphrec.errors import GraphrecError, InputError, ModelError, NotFoundError
@@ -131,6 +132,11 @@ def _replace_shared(graph: GraphReader) -> None:
     Deleting only those of the people's own places would show which places those were.
     """
     runner, schema, names = graph.runner, graph.schema, graph.schema.publish
+    for name in remove_peers_through_users(runner):
+        graph.progress.note(
+            f"The {name} peers rested on people's visits, so they were deleted. "
+            "Write them again with `graphrec similar --all --write`."
+        )
     blanks = {"similar": quote(names.similar), "vector": value_of("poi", names.vector)}
     query = template("forget/shared", poi=schema.poi.pattern("poi"), **blanks)
     [(length, has_vectors)] = runner.read(query)

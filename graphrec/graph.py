@@ -154,7 +154,7 @@ class Graph(PathReader):
         """
         if write is None:
             return super().pathsim(path, k, where=where, limit=limit)
-        with forgetting.guarded(self):
+        with forgetting.guarded(self, shared=True):
             return write_peers(self.counting(path), write, checked_k(k), where, limit)
 
     def unpublish(self) -> Removed:

@@ -62,7 +62,7 @@ def plot_map(model: Model, user: Id, k: int = 10, **options: Any) -> "Figure":
     others = km[inside & ~model.trained.privacy.home]
     axes.scatter(*others[:: len(others) // 20_000 + 1].T, 2, canvas.LINE, lw=0, rasterized=True)
     sizes, outside = 22 * np.sqrt(times[been]), np.count_nonzero(~inside[been])
-    label = "visited" + f" ({outside} more lie outside)" * bool(outside)
+    label = "visited" + f" ({outside} more off the map)" * bool(outside)
     axes.scatter(*km[been].T, sizes, canvas.VISITED, alpha=0.55, lw=0, label=label)
     axes.scatter(*km[listed].T, 26, canvas.RECOMMENDED, ec="white", lw=0.6, label="recommended")
     bounds = np.add.outer(centre, [-reach, reach])
@@ -100,7 +100,7 @@ def plot_paths(model: Model, user: Id, poi: Id | None = None, **options: Any) ->
         by_path[instance["path"]].append(instance)
     title = f"Why {short(called(world, POI, row['poi']), 50)}: {row['reason']}"
     lines = len(by_path) + 1.5 * len(row["instances"])
-    figure = new_figure(short(title, 110), 10, 0.9 + 0.3 * max(lines, 1))
+    figure = new_figure(short(title, 110), 11, 0.9 + 0.3 * max(lines, 1))
     axes = figure.add_subplot(xlim=(-0.1, 1.1), ylim=(max(lines, 1) - 0.2, -0.3))
     axes.set_axis_off()
     if not by_path:
@@ -115,7 +115,7 @@ def plot_paths(model: Model, user: Id, poi: Id | None = None, **options: Any) ->
                 colour = {USER: canvas.PERSON, POI: canvas.VISITED}.get(kind, canvas.WEIGHT)
                 box = {"boxstyle": "round,pad=0.4", "ec": "none"}
                 box["fc"] = canvas.RECOMMENDED if x == 1 else colour
-                text = short(called(world, kind, node), 100 // len(steps))
+                text = short(called(world, kind, node), 130 // len(steps))
                 axes.text(
                     x, y + 1.1, text, ha="center", va="center", **styled(color="white", bbox=box)
                 )

@@ -65,7 +65,7 @@ class Segments(Displayed):
         )
 
     def plot(self) -> "Figure":
-        return plot_segments(self)
+        return plot_segments(self.table, self.traits)
 
     def _display(self) -> Display:
         title = f"{len(self.table)} segments of {len(self._members):,} users, along {self.path}"

@@ -55,7 +55,7 @@ class VenueReport(Displayed):
         return asdict(self)
 
     def plot(self) -> "Figure":
-        return plot_venue(self)
+        return plot_venue(self.to_dict())
 
     def _display(self) -> Display:
         kinds = f": {', '.join(self.categories)}" if self.categories else ""

@@ -76,8 +76,11 @@ def test_a_rare_or_sensitive_place_links_nobody_and_forget_unlinks(graph, server
         result = CliRunner().invoke(build_app(), ["similar", "--all", "--write", "PEER"])
         assert stored() == ["ab", "ac", "ba", "bc", "ca", "cb"]
     assert "3 unchanged" in result.stderr
+    graph.load(pd.DataFrame({"user": [*"abc"], "poi": "bar"}))
+    assert len(graph.pathsim("P-U-P", write="ALIKE")) == 2
     graph.forget("c")
     assert stored() == ["ab", "ba"]
+    assert not graph.runner.read("MATCH ()-[link:ALIKE]->() RETURN link")
 
 
 def test_paths_honour_the_mappings_where(runner, home):

@@ -44,6 +44,7 @@ def tour(graph):
     graph.publish(model, similar=True, vectors=True)
     graph.summary()
     graph.pathsim()
+    graph.runner.write("MATCH (p:POI) CREATE (p)-[:PEER {graphrec: 'peers', path: 'P-U-P'}]->(p)")
     graph.similar("x", "P-U-P", within=1, where="id!=z")
     graph.runner.write("CREATE (:Tag {name: 't'})-[:NEAR]->(:Tag {name: 'u'})")
     with pytest.raises(NotFoundError):

@@ -3,7 +3,9 @@
 import pandas as pd
 
 from graphrec.data.relations import POI
+from graphrec.db.client.batches import BATCH_ROWS
 from graphrec.db.client.cypher import quote, template
+from graphrec.db.client.runner import Runner
 from graphrec.db.read.counting import Counting
 from graphrec.db.read.peer_filters import Conditions
 from graphrec.db.read.public_peers import public_peers
@@ -37,6 +39,17 @@ def write_peers(
         f"{counts.unchanged:,} unchanged, {counts.removed:,} removed."
     )
     return peers
+
+
+def remove_peers_through_users(runner: Runner) -> list[str]:
+    """Delete the stored peers that other people's links stand behind, and return their types."""
+    removed = []
+    for name in runner.read(template("read/names"))[0]["types"]:
+        first = runner.read(template("publish/is_kind", type=quote(name)), kind=KIND)
+        query = template("publish/remove_peers", type=quote(name))
+        while first and first[0][0] and runner.write(query, kind=KIND, most=BATCH_ROWS)[0][0]:
+            removed.append(name)
+    return sorted(set(removed))
 
 
 def _check_free(counting: Counting, type: object) -> None:
