@@ -116,4 +116,4 @@ def _contents(runner: Runner, mapping: Path | None) -> str:
 
 
 def _model() -> str:
-    return load_model().id if kept.saved() else "none yet: run graphrec train"
+    return load_model(verify=True).id if kept.saved() else "none yet: run graphrec train"

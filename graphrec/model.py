@@ -16,18 +16,18 @@ from graphrec.kernels.arrays import Bools, Floats
 from graphrec.pipeline import places
 from graphrec.pipeline.audience import AudienceFinder
 from graphrec.pipeline.evidence import Evidence
-from graphrec.pipeline.history import HistorySource, LiveHistories, StoredHistories
+from graphrec.pipeline.history import HistorySource, LiveHistories
 from graphrec.pipeline.lists import Pipeline
 from graphrec.pipeline.locality import Locality
 from graphrec.pipeline.ranker import Ranker
-from graphrec.pipeline.request import ListRequest
+from graphrec.pipeline.request import ListRequest, list_options
 from graphrec.runtime.display import Display
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.signatures import taking, with_keywords
-from graphrec.signals.network import Network
 from graphrec.store import kept
 from graphrec.store.report import Report
 from graphrec.store.saved import SavedModel
+from graphrec.store.served import PlaceFollower
 
 if TYPE_CHECKING:
     from graphrec.db.read.path_reader import PathReader
@@ -37,12 +37,8 @@ class Model:
     """With an open graph it reads each user's history live. Without, it uses its own copy."""
 
     def __init__(self, trained: SavedModel, graph: "PathReader | None" = None) -> None:
-        self.trained, self._graph = trained, graph
-        self._network = Network(trained.snapshot, self.report.seed)
-        self._stored = StoredHistories(trained.snapshot)
-        self._evidence = Evidence(self._network, trained.privacy)
-        self._locality = Locality(self._network)
-        self._public = trained.snapshot.places.eligible & ~trained.privacy.sensitive
+        self._graph, self._follower = graph, PlaceFollower(trained)
+        self._served = self._follower.latest
 
     def __repr__(self) -> str:
         data, histories = self.report.data, "live" if self.graph else "stored"
@@ -66,6 +62,15 @@ class Model:
         return Display(repr(self).strip("<>"), sentences, tables).html()
 
     @property
+    def trained(self) -> SavedModel:
+        return self._served.trained
+
+    @property
+    def generation(self) -> int:
+        """Moves whenever the model takes in new places or changed attributes."""
+        return self._follower.latest.generation
+
+    @property
     def report(self) -> Report:
         """The settings, the size of the data and the validation figures."""
         return self.trained.report
@@ -76,7 +81,7 @@ class Model:
 
     @property
     def snapshot(self) -> Snapshot:
-        """The graph as it stood at training."""
+        """The graph as it stood at training, with the places that it has gained since."""
         return self.trained.snapshot
 
     @property
@@ -99,25 +104,35 @@ class Model:
     @property
     def histories(self) -> HistorySource:
         """The open graph, or else the model's own copy of it."""
-        return LiveHistories(graph, self._stored) if (graph := self.graph) else self._stored
+        return self._stages[0]
 
     @property
     def pipeline(self) -> Pipeline:
         return Pipeline(*self._stages)
 
+    def follow(self, *requests: ListRequest) -> None:
+        """Take in the places that have opened. Each question that reads places starts with this."""
+        by_attributes = any(map(_picks_places, requests))
+        graph, follower = self.graph, self._follower
+        self._served = (
+            follower.follow(graph, by_attributes=by_attributes) if graph else follower.latest
+        )
+
     def refresh(self) -> None:
-        """Read who has opted out and what has closed, so that it is known during an outage."""
+        """Read all places, and who has opted out, so that it is known during an outage too."""
+        if graph := self.graph:
+            self._served = self._follower.read(graph)
         self.histories.active(np.arange(len(self.users)))
         self.histories.listable(np.arange(len(self.snapshot.pois)))
 
     def using(self, graph: "PathReader | None") -> "Model":
         """The same model over another connection, or over none."""
         other = copy(self)
-        other._graph = graph
+        other._graph, other._served = graph, self._follower.latest
         return other
 
     def save(self, path: str | Path) -> None:
-        self.trained.save(path)
+        self._follower.trained.save(path)
 
     @taking(ListRequest)
     def recommend(self, request: ListRequest) -> pd.DataFrame:
@@ -133,13 +148,13 @@ class Model:
         raw: the ranker's own order, with sensitive places included.
         reasons: add the `reason` to show the user. `explain` adds `shares` and `instances` too.
         """
-        pages = list(self.pipeline.lists(request))
+        pages = list(self._lists(request))
         return pages[0] if len(pages) == 1 else pd.concat(pages, ignore_index=True)
 
     @with_keywords(ListRequest, without=("user", "all", "history"))
     def recommend_all(self, k: int = 10, **options: Any) -> Iterator[pd.DataFrame]:
         """`recommend(all=True)` a page at a time, so that memory stays bounded."""
-        return self.pipeline.lists(ListRequest(k=k, all=True, **options))
+        return self._lists(ListRequest(k=k, all=True, **options))
 
     def audience(
         self, poi: Id, k: int = 100, *, slot: str | None = None, holdout: float = 0, seed: int = 0
@@ -151,7 +166,8 @@ class Model:
         """
         if self.report.model != "path-fm":
             raise ModelError("An audience needs chances, which latent-fm lacks. Train path-fm.")
-        finder = AudienceFinder(*self._stages, self._stored.everyone)
+        self.follow()
+        finder = AudienceFinder(*self._stages, self._served.stored.everyone)
         return finder.find(id_text(poi), checked_k(k), slot, holdout, seed)
 
     def privacy_notes(self) -> list[str]:
@@ -170,20 +186,34 @@ class Model:
 
     def similar_places(self, k: int = 10) -> pd.DataFrame:
         """`poi, rank, similar, score`: each place's PathSim peers along `P-U-P`."""
-        return places.similar(self._network, self._shown(), checked_k(k))
+        self.follow()
+        return places.similar(self._served.network, self._shown(), checked_k(k))
 
     def place_vectors(self) -> tuple[list[str], Floats]:
         """The ids of the places that have visitors, and their SVD++ factors."""
-        return places.vectors(self._network, self._shown())
+        return places.vectors(self._served.network, self._shown())
+
+    def _lists(self, request: ListRequest) -> Iterator[pd.DataFrame]:
+        self.follow(request)
+        return self.pipeline.lists(request)
 
     def _shown(self) -> Bools:
-        shown = self._public.copy()
+        shown = self.snapshot.places.eligible & ~self.trained.privacy.sensitive
         shown[shown] = self.histories.listable(np.flatnonzero(shown))
         return shown
 
     @property
     def _stages(self) -> tuple[HistorySource, Ranker, Evidence, Locality]:
-        return self.histories, self.trained.ranker, self._evidence, self._locality
+        served, graph = self._served, self.graph
+        source = LiveHistories(graph, served.stored) if graph else served.stored
+        return source, served.trained.ranker, served.evidence, served.locality
+
+
+def _picks_places(request: ListRequest) -> bool:
+    plain = ("at", "near", "revisits", "raw", "reasons", "explain")
+    return any(
+        getattr(request, it.name) is not it.default for it in list_options() if it.name not in plain
+    )
 
 
 def load_model(
@@ -191,13 +221,15 @@ def load_model(
     graph: "PathReader | None" = None,
     *,
     mapping: Schema | str | Path | None = None,
+    verify: bool = False,
 ) -> Model:
     """The model trained last in a home folder, or the one in a file.
 
     With the graph that it was trained on, it serves live histories. It obeys today's mapping:
-    the graph's, or else `mapping`, or else graphrec.toml if there is one.
+    the graph's, or else `mapping`, or else graphrec.toml if there is one. `verify` compares
+    the checksums even of a file that is too large for that to be quick.
     """
-    trained = kept.load(source, graph)
+    trained = kept.load(source, graph, verify=verify)
     if graph and graph.database_id() != trained.snapshot.database:
         graph.progress.note(
             "The model was trained on another database, so it uses its own histories."

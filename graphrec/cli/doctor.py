@@ -2,8 +2,8 @@
 
 import typer
 
+from graphrec.cli.formats import plain
 from graphrec.cli.options import EnvFileOption, MappingOption
-from graphrec.cli.output import plain
 
 commands = typer.Typer()
 

@@ -1,12 +1,19 @@
 """Blocks of rows as a table, CSV or JSON. Each function yields the text piece by piece."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from graphrec.cli.output import CONTROLS, plain
-
 if TYPE_CHECKING:
     import pandas as pd
+
+# What a terminal would obey instead of showing: control codes, and overrides of text direction.
+CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    """Text with its control codes spelt out, so that a terminal only shows it."""
+    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def as_table(blocks: "Iterable[pd.DataFrame]") -> Iterator[str]:

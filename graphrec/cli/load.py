@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from graphrec.cli.formats import plain
 from graphrec.cli.options import EnvFileOption, MappingOption, open_graph
-from graphrec.cli.output import plain, tell
+from graphrec.cli.output import tell
 from graphrec.errors import InputError
 
 commands = typer.Typer()

@@ -1,6 +1,5 @@
 """What the command line shows: rows on stdout, and progress and messages on stderr."""
 
-import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -8,14 +7,12 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from graphrec.cli import formats
 from graphrec.runtime.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
     import rich.progress
-
-# What a terminal would obey instead of showing: control codes, and overrides of text direction.
-CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Format(StrEnum):
@@ -24,14 +21,9 @@ class Format(StrEnum):
     JSON = "json"
 
 
-def plain(text: str) -> str:
-    """Text with its control codes spelt out, so that a terminal only shows it."""
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 def tell(message: str) -> None:
     """Print a message that is not a result."""
-    print(plain(message), file=sys.stderr, flush=True)
+    print(formats.plain(message), file=sys.stderr, flush=True)
 
 
 def print_rows(
@@ -40,15 +32,13 @@ def print_rows(
     """Print a frame, or blocks of one as they arrive, in UTF-8."""
     import pandas as pd
 
-    from graphrec.cli import formats
-
     write = {Format.TABLE: formats.as_table, Format.CSV: formats.as_csv}.get(
         Format(format), formats.as_json
     )
     on_terminal = sys.stdout.isatty()
     for text in write([rows] if isinstance(rows, pd.DataFrame) else rows):
         if on_terminal:
-            print(plain(text), end="", flush=True)
+            print(formats.plain(text), end="", flush=True)
         else:
             sys.stdout.flush()
             sys.stdout.buffer.write(text.encode())
@@ -69,7 +59,7 @@ class TerminalProgress(Progress):
             return
         with self._lock:
             bars = TerminalProgress._bars = TerminalProgress._bars or _new_bars()
-            task = bars.add_task(plain(description), total=total)
+            task = bars.add_task(formats.plain(description), total=total)
             bars.start()
         try:
             yield lambda amount: bars.advance(task, amount)

@@ -102,7 +102,7 @@ def latest_report(home: Home, database: str | None = None) -> Report | None:
     return next((it for it in reports if database in (None, it.database)), None)
 
 
-def load(source: Home, graph: "GraphReader | None" = None) -> "SavedModel":
+def load(source: Home, graph: "GraphReader | None" = None, *, verify: bool = False) -> "SavedModel":
     """The model in a file, or the one that a home serves, without anyone who was forgotten."""
     from graphrec.store.saved import SavedModel
 
@@ -116,7 +116,7 @@ def load(source: Home, graph: "GraphReader | None" = None) -> "SavedModel":
         with suppress(OSError):  # the home is read-only, or another process is at it
             settle(home, wait=False)
         path = current(home)
-    trained = SavedModel.load(path)
+    trained = SavedModel.load(path, verify=verify)
     return without_erased(trained, erasures | erasure_file.read(find_home(home, create=False)))
 
 

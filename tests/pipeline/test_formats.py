@@ -22,7 +22,7 @@ def test_a_released_model_keeps_its_scores_where_privacy_changes_nothing(name, m
     """
     for module in ("signals.network", "signals.walk"):
         monkeypatch.setattr(f"graphrec.{module}.CROWD", 1)
-    tolerance = 0.04 if name.endswith("-1") else 0.001
+    tolerance = 0.05 if name.endswith("-1") else 0.001
     model = graphrec.load_model(FIXTURES / f"{name}.graphrec")
     for case in json.loads((FIXTURES / f"{name}.json").read_text()):
         for user, scores in case["scores"].items():

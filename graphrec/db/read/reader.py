@@ -68,6 +68,11 @@ class GraphReader:
         rule = self.schema.eligible.model_copy(update={"min_visitors": 0})
         return with_eligibility(snapshot, rule)
 
+    def place_count(self) -> int:
+        """Neo4j keeps this number, so it is a cheap sign that a place has opened."""
+        [(count,)] = self.runner.read(template("read/node_count", node=self.schema.poi.pattern()))
+        return int(count)
+
     def histories(self, users: Sequence[str], like: Snapshot) -> Histories:
         """These users' current visits and friends. Whatever `like` does not know is left out."""
         schema, query = self._live or self._settle()
