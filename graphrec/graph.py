@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import pandas as pd
 
-from graphrec import forgetting
 from graphrec.data.ids import Id, id_text
 from graphrec.db.client.login import Auth
 from graphrec.db.client.runner import RETRY_SECONDS
@@ -34,10 +33,11 @@ from graphrec.db.write.publishing.publish import (
 )
 from graphrec.errors import GraphrecError
 from graphrec.inputs import Input, read_tables, read_time
+from graphrec.lifecycle import forgetting
+from graphrec.lifecycle.which_mapping import mapping_for, written_mapping
 from graphrec.runtime.home import home as find_home
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.progress import LOGGED, SILENT, Progress
-from graphrec.which_mapping import mapping_for, written_mapping
 
 
 class Graph(PathReader):

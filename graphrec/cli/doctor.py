@@ -11,7 +11,7 @@ commands = typer.Typer()
 @commands.command()
 def doctor(env_file: EnvFileOption = None, mapping: MappingOption = None) -> None:
     """Check the installation, the server, the graph and the model."""
-    from graphrec.diagnosis import diagnose
+    from graphrec.lifecycle.diagnosis import diagnose
 
     findings = diagnose(env_file, mapping)
     for check, ok, detail in findings.itertuples(index=False):

@@ -21,7 +21,7 @@ from graphrec.forecast.forecaster import Forecaster
 from graphrec.forecast.index import EventIndex
 from graphrec.forecast.log import EventLog, date_text
 from graphrec.forecast.settings import PresetName, SettingChanges, settings_of
-from graphrec.forgetting import guarded
+from graphrec.lifecycle.forgetting import guarded
 from graphrec.models.lbcnn_settings import Device
 from graphrec.runtime.limits import checked_k
 

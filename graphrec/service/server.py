@@ -12,6 +12,7 @@ from graphrec.db.local.server import LocalServer
 from graphrec.db.mapping.schema import Schema
 from graphrec.errors import InputError, UnavailableError
 from graphrec.graph import Graph, connect
+from graphrec.lifecycle.which_mapping import check_describes, trained_mapping, written_mapping
 from graphrec.runtime.home import home as find_home
 from graphrec.runtime.progress import SILENT, Progress
 from graphrec.service.app import create_app
@@ -19,7 +20,6 @@ from graphrec.service.backend import Backend
 from graphrec.service.database import AWAY, Database
 from graphrec.service.settings import Settings
 from graphrec.store import kept
-from graphrec.which_mapping import check_describes, trained_mapping, written_mapping
 
 DRAIN_SECONDS = 8  # Docker waits for 10
 

@@ -12,7 +12,6 @@ from graphrec.data.snapshot import Snapshot
 from graphrec.db.client.cypher import template
 from graphrec.db.client.marks import check_finished
 from graphrec.db.client.runner import Runner
-from graphrec.db.erasures import Record
 from graphrec.db.mapping.checks import check_mapping
 from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.parts import Node
@@ -20,6 +19,7 @@ from graphrec.db.mapping.schema import Schema
 from graphrec.db.mapping.settling import settled
 from graphrec.db.proposal.draft import Proposal
 from graphrec.db.proposal.propose import propose_mapping
+from graphrec.db.read.erasures import Record
 from graphrec.db.read.histories import Histories, histories_query, matching, read_histories
 from graphrec.db.read.node_scan import Indexes
 from graphrec.db.read.pull import Pull

@@ -12,11 +12,11 @@ from graphrec.data.relations import POI
 from graphrec.db.client.cypher import quote, template
 from graphrec.db.client.marks import read_marks
 from graphrec.db.client.runner import Run, Runner
-from graphrec.db.erasures import Record
 from graphrec.db.mapping import time_expressions
 from graphrec.db.mapping.parts import VisitHop, id_keys, value_of
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.mapping.where import on_property
+from graphrec.db.read.erasures import Record
 from graphrec.db.write.admission import add_users
 from graphrec.db.write.forget import remove_people
 from graphrec.db.write.loading import summaries

@@ -24,8 +24,8 @@ from graphrec.db.write.publishing.peers import remove_peers_through_users
 from graphrec.db.write.publishing.publish import similar_places
 from graphrec.db.write.publishing.vectors import remove_vectors, write_vectors
 from graphrec.errors import GraphrecError, InputError, ModelError, NotFoundError
+from graphrec.lifecycle.which_mapping import check_describes
 from graphrec.store import journal, kept
-from graphrec.which_mapping import check_describes
 
 if TYPE_CHECKING:
     from graphrec.model import Model
