@@ -94,8 +94,17 @@ class Compiler:
     def likeliest(
         self, path: MetaPath, source: str, k: int, shown: Filter, hidden: Sequence[str]
     ) -> Statement:
-        """The ids of the `k` peers with the most instances, and those counts, as two lists."""
-        text = template("paths/likeliest", **self._to_peers(path, source, k, shown, hidden))
+        """The ids of the `k` peers with the most instances, and those counts, as two lists.
+
+        It counts only through `$part` of the `$parts` into which the first step's ends are split.
+        """
+        first, rest = MetaPath(path.steps[:1]), path.steps[1:]
+        assert not variables(path)
+        text = template(
+            "paths/likeliest",
+            **self._to_peers(first, source, k, shown, hidden),
+            rest="\n".join(self._step(step, [], []) for step in rest),
+        )
         return Statement(text, self.parameters)
 
     def half(self, path: MetaPath, steps: int, kept: Sequence[str], on_page: str) -> Statement:
