@@ -119,6 +119,17 @@ class Runner:
 
         return self._retry(neo4j.WRITE_ACCESS, attempt)
 
+    def last_commit(self) -> frozenset[str] | None:
+        """The writer's bookmark, which is the same next time only if nothing has been committed.
+
+        Every later read sees at least that state. Any login may ask. It is None where no writer
+        answers, as in an election or a read-only database.
+        """
+        with suppress(*DriverFailure), self._session(neo4j.WRITE_ACCESS) as session:
+            session.run("RETURN 1").consume()
+            return session.last_bookmarks().raw_values or None
+        return None
+
     def ping(self) -> None:
         """Check that the database answers, and that its name has not passed to another one."""
         [about] = self.read(template("database"))
@@ -138,16 +149,8 @@ class Runner:
 
     def _read(self, attempt: Callable[[neo4j.Session], Result]) -> Result:
         if isinstance(self._driver, neo4j.Neo4jDriver):
-            self._catch_up()
+            self.last_commit()  # so that no reader of a cluster answers from before it
         return self._retry(neo4j.READ_ACCESS, attempt)
-
-    def _catch_up(self) -> None:
-        """Take a bookmark from a cluster's writer, so that no reader answers from before it.
-
-        With no writer, as in an election or a read-only database, the readers are all there is.
-        """
-        with suppress(*DriverFailure), self._session(neo4j.WRITE_ACCESS) as session:
-            session.run(template("database")).consume()
 
     def _retry(self, access: str, attempt: Callable[[neo4j.Session], Result]) -> Result:
         # The driver's own loop would repeat an oversized page, and has one limit for all failures.

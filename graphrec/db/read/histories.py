@@ -1,14 +1,18 @@
 """What the graph says about some users right now, in a trained model's terms."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from itertools import chain
 from typing import Any, cast
 
 import numpy as np
+from pydantic_core import to_json
 
 from graphrec.data.attributes import Attribute, make_attribute
 from graphrec.data.building import make_visits, value_codes
+from graphrec.data.clock import MOST_AHEAD
 from graphrec.data.ids import UNKNOWN
 from graphrec.data.relations import FRIEND, USER
 from graphrec.data.snapshot import Links, Snapshot, Visits
@@ -20,7 +24,7 @@ from graphrec.db.mapping.schema import Schema
 from graphrec.db.mapping.time_expressions import unpacked
 from graphrec.db.read.paging import DTYPES
 from graphrec.db.read.step_rows import step_rows, value_names, visit_columns, visit_rows
-from graphrec.kernels.arrays import Bools, Ints
+from graphrec.kernels.arrays import Bools, Ints, Texts
 from graphrec.paths.terms import Step
 from graphrec.runtime.parallel import side_by_side
 
@@ -28,6 +32,7 @@ PAGE_IDS = 200_000
 PAGE_USERS = 2000
 MOST_PAGES = 32
 """Without an index each page scans the users, so the number of pages must not grow with them."""
+_ABSENT = "absent"
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,10 @@ class Histories:
     """Whether the user exists but fails `[user] where`, and so is to get nothing."""
     attributes: dict[str, Attribute]
     """Each of the model's attributes of users, in its form and with its codes."""
+    digests: Texts
+    """Of all that was read about each user, as `read_digests` gives them."""
+    is_past: Bools
+    """Whether all the user's visits have surely happened, so that time alone changes nothing."""
 
 
 def histories_query(schema: Schema) -> str:
@@ -73,19 +82,17 @@ def histories_query(schema: Schema) -> str:
 def read_histories(
     runner: Runner, schema: Schema, query: str, users: Sequence[str], like: Snapshot
 ) -> Histories:
-    parameters = schema.parameters()
     stored: dict[str, list[Any]] = {}
     size = max(PAGE_USERS, -(-len(users) // MOST_PAGES))
 
     def page(start: int) -> Histories:
         asked = users[start : start + size]
-        with reading_times(schema.visits):
-            records = runner.read(query, keys=id_keys(asked), **parameters)
+        records = _records(runner, schema, query, asked)
         kept = [record for record in records if record["is_kept"]]
         found = {record["user"]: record for record in kept}
         if len(found) < len(kept):
             raise repeated_id(schema.user, next(r[0] for r in kept if found[r[0]] is not r))
-        stored.update((user, record["attributes"]) for user, record in found.items())
+        stored.update((user, it["attributes"]) for user, it in found.items() if not it["opted_out"])
         present = {record["user"] for record in records}
         exists = np.array([user in present for user in asked], dtype=bool)
         return _histories([found.get(user) for user in asked], exists, start, schema, like)
@@ -102,6 +109,15 @@ def read_histories(
     return replace(whole, attributes=attributes)
 
 
+def read_digests(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -> list[str]:
+    """For a few users, a text that changes whenever what `read_histories` reads of them does."""
+    records = _records(runner, schema, query, users)
+    found = {record["user"]: _digest(record) for record in records}
+    if len(found) < len(records):  # an id is repeated, which only the whole read can judge
+        return ["repeated"] * len(users)
+    return [found.get(user, _ABSENT) for user in users]
+
+
 def matching(
     runner: Runner,
     node: Node,
@@ -114,6 +130,15 @@ def matching(
     query = template("read/present", condition=condition, **blanks)
     pages = (id_keys(ids[start : start + PAGE_IDS]) for start in range(0, len(ids), PAGE_IDS))
     return [it for keys in pages for it in runner.read(query, keys=keys, **parameters or {})[0][0]]
+
+
+def _records(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -> list[Any]:
+    with reading_times(schema.visits):
+        return runner.read(query, keys=id_keys(users), **schema.parameters())
+
+
+def _digest(record: Any) -> str:
+    return blake2b(to_json(record.values(), fallback=str), digest_size=16).hexdigest()
 
 
 def _histories(
@@ -129,6 +154,11 @@ def _histories(
         other = np.fromiter(chain(*others), np.int32)
         return Links(_owners(positions, others), other, np.ones(len(other)))
 
+    digests = [
+        _digest(record) if record else "excluded" if is_there else _ABSENT
+        for record, is_there in zip(records, exists, strict=True)
+    ]
+    latest = [max(record["visits"][1], default=0) if record else 0 for record in records]
     return Histories(
         exists=exists,
         opted_out=np.array([bool(it and it["opted_out"]) for it in records], dtype=bool),
@@ -137,6 +167,8 @@ def _histories(
         blocked=links("blocked"),
         excluded=exists & np.array([record is None for record in records], dtype=bool),
         attributes={},
+        digests=np.array(digests, dtype=object),
+        is_past=unpacked(np.array(latest))["seconds"] < time.time() - MOST_AHEAD,
     )
 
 

@@ -20,7 +20,13 @@ from graphrec.db.mapping.settling import settled
 from graphrec.db.proposal.draft import Proposal
 from graphrec.db.proposal.propose import propose_mapping
 from graphrec.db.read.erasures import Record
-from graphrec.db.read.histories import Histories, histories_query, matching, read_histories
+from graphrec.db.read.histories import (
+    Histories,
+    histories_query,
+    matching,
+    read_digests,
+    read_histories,
+)
 from graphrec.db.read.node_scan import Indexes
 from graphrec.db.read.pull import Pull
 from graphrec.db.read.step_rows import attribute_text, hops_of
@@ -78,6 +84,10 @@ class GraphReader:
         schema, query = self._live or self._settle()
         found = read_histories(self.runner, schema, query, list(users), like)
         return self.erasures.histories(found, users, like)
+
+    def digests(self, users: Sequence[str]) -> list[str]:
+        """The `digests` of `histories`, for less."""
+        return read_digests(self.runner, *(self._live or self._settle()), users)
 
     def servable(self, pois: Sequence[str]) -> Bools:
         """Whether each place still exists, and meets the mapping's conditions."""
