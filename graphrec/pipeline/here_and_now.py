@@ -1,5 +1,6 @@
 """Put a request's time and position into its query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from graphrec.data.relations import AREA
 from graphrec.data.snapshot import DISMISSED, NO_TIME
 from graphrec.errors import InputError
 from graphrec.inputs import TimeKind, read_position, read_time
-from graphrec.kernels.arrays import Ints, Texts
+from graphrec.kernels.arrays import Ints
 from graphrec.pipeline.request import ListRequest
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query
@@ -35,46 +36,46 @@ class HereAndNow:
         position = None if request.near is None else read_position(request.near)
         return cls(time, position, network.usual_zone if time else "")
 
+    @property
+    def form(self) -> tuple[TimeKind | None, bool]:
+        """Moments of one form can share a query."""
+        return self.time[0] if self.time else None, self.position is not None
+
     def apply(self, query: Query) -> Query:
         """Set the context, and end each history strictly before the time."""
-        context = query.context
-        if self.position:
-            point = on_globe(*np.array(self.position)[:, None])
-            context = replace(context, position=np.repeat(point, len(query), axis=0))
-        if not self.time:
-            return replace(query, context=context)
-        kind, seconds, offset = self.time
-        given, visits = np.full(len(query), seconds), query.visits
-        if kind == TimeKind.ZONED:
-            zones = self._zones(query, visits.instant)
-            instant, clock = given, to_clock(given, zones) + np.where(zones == "", offset, 0)
-        else:
-            zones = self._zones(
-                query, np.where(visits.clock == NO_TIME, visits.instant, visits.clock)
-            )
-            instant = to_instant(given, zones) - self._offsets(query, zones)
-            clock = given if kind == TimeKind.LOCAL else context.clock
-        earlier = visits.take((visits.instant < instant[visits.user]) | (visits.means == DISMISSED))
-        return replace(
-            query, visits=earlier, context=replace(context, instant=instant, clock=clock)
-        )
+        return at_moments(query, [self])
 
-    def _zones(self, query: Query, times: Ints) -> Texts:
-        """The zone of the position, or else of each user's last place before the time."""
-        if self.position:
-            return np.repeat(zones_at(*np.array(self.position)[:, None]), len(query))
-        assert self.time
-        earlier = replace(query, visits=query.visits.take(times < self.time[1]))
-        last = earlier.last_poi
-        return np.where(last == UNKNOWN, self.usual_zone, query.world.places.zone[last])
 
-    def _offsets(self, query: Query, zones: Texts) -> Ints:
-        """Where no zone is known, the offset that the user's last earlier visit came with."""
-        assert self.time
-        visits = query.visits
-        earlier = replace(
-            query, visits=visits.take((visits.clock != NO_TIME) & (visits.clock < self.time[1]))
-        )
-        return np.where(
-            zones == "", earlier.of_last(earlier.visits.clock - earlier.visits.instant, 0), 0
-        )
+def at_moments(query: Query, moments: Sequence[HereAndNow]) -> Query:
+    """`HereAndNow.apply`, with one moment for all users or one for each. They have one `form`."""
+    first, context, visits = moments[0], query.context, query.visits
+    each = np.arange(len(query)) % len(moments)
+    if first.position:
+        lat, lon = np.array([it.position for it in moments]).T
+        context = replace(context, position=on_globe(lat, lon)[each])
+    if not first.time:
+        return replace(query, context=context)
+    kind = first.time[0]
+    _, given, offset = np.array([it.time for it in moments], dtype=np.int64)[each].T.copy()
+    if first.position:  # its zone, or else that of each user's last place before the time
+        zones = zones_at(lat, lon)[each]
+    else:
+        by_instant = (visits.clock == NO_TIME) | (kind == TimeKind.ZONED)
+        is_earlier = np.where(by_instant, visits.instant, visits.clock) < given[visits.user]
+        last = replace(query, visits=visits.take(is_earlier)).last_poi
+        zones = np.where(last == UNKNOWN, first.usual_zone, query.world.places.zone[last])
+    if kind == TimeKind.ZONED:
+        instant, clock = given, to_clock(given, zones) + np.where(zones == "", offset, 0)
+    else:
+        instant = to_instant(given, zones) - np.where(zones == "", _last_offsets(query, given), 0)
+        clock = given if kind == TimeKind.LOCAL else context.clock
+    earlier = visits.take((visits.instant < instant[visits.user]) | (visits.means == DISMISSED))
+    return replace(query, visits=earlier, context=replace(context, instant=instant, clock=clock))
+
+
+def _last_offsets(query: Query, clocks: Ints) -> Ints:
+    """The offset that each user's last earlier visit came with, for where no zone is known."""
+    visits = query.visits
+    is_earlier = (visits.clock != NO_TIME) & (visits.clock < clocks[visits.user])
+    earlier = replace(query, visits=visits.take(is_earlier))
+    return earlier.of_last(earlier.visits.clock - earlier.visits.instant, 0)
