@@ -14,6 +14,7 @@ import os
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,7 @@ import graphrec
 from benchmarks import generated
 from graphrec.data.building import build_snapshot
 from graphrec.runtime.progress import Progress
+from graphrec.runtime.spill import spilled
 from graphrec.store import archive
 from graphrec.store.packing import pack, unpack
 from graphrec.training.fit import fit
@@ -43,8 +45,9 @@ def write_snapshot(path, checkins):
 
 
 def read_snapshot(path):
+    """Held as a pull leaves it."""
     stored = archive.load(path, "snapshot", 1)
-    return unpack(stored.metadata["snapshot"], stored.arrays)
+    return spilled(deepcopy(unpack(stored.metadata["snapshot"], stored.arrays)))
 
 
 def gigabytes(pid, name):
@@ -88,7 +91,7 @@ class Watch(Progress):
 
     @contextmanager
     def task(self, description, total=None):
-        yield lambda count: None
+        yield lambda amount: None
         peaks, self.peaks = self.peaks, {}
         for name, (resident, own, scratch) in peaks.items():
             pid = self.processes[name]

@@ -48,6 +48,7 @@ from graphrec.data.snapshot import (
 )
 from graphrec.kernels.arrays import Bools, Ints, Texts
 from graphrec.runtime.progress import SILENT, Progress
+from graphrec.runtime.spill import spilled
 
 Columns = Mapping[str, Any]
 """Arrays or lists by name. A DataFrame will do."""
@@ -112,7 +113,7 @@ def build_snapshot(
     linked = {kind.name: _links(kind, table, nodes, values) for kind, table in stored.items()}
     blocked = _links(BLOCK, blocks, nodes, values)
     linked[FRIEND.name] = _without(linked[FRIEND.name], blocked)
-    return Snapshot(
+    snapshot = Snapshot(
         nodes=nodes,
         relations=(visit, *BUILT_IN[1:], *further),
         visits=make_visits(user, poi, checkins, codes, places.zone, slot_of_hour, progress),
@@ -128,6 +129,7 @@ def build_snapshot(
             POI: _attributes(poi_attributes, pois["poi"], nodes[POI]),
         },
     )
+    return spilled(snapshot)
 
 
 def make_visits(

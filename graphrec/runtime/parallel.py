@@ -45,17 +45,19 @@ def across(
     shared: Sequence[object],
     items: Sequence[Item],
     done: Callable[[Item], None] = lambda item: None,
+    keep: Callable[[Result], Result] = lambda result: result,
 ) -> list[Result]:
     """`work(*shared, item)` for each item: on the cluster if there is one, else on threads.
 
     `work` is a module-level function. Whatever is large belongs in `shared`, which a worker
-    receives once. `done` is called in this process.
+    receives once. `done` and `keep` are called in this process as each item ends, and what `keep`
+    makes of a result takes its place.
     """
     if cluster := ELSEWHERE.get():
-        return cluster(work, shared, items, done)
+        return cluster(work, shared, items, done, keep)
 
     def here(item: Item) -> Result:
-        result = work(*shared, item)
+        result = keep(work(*shared, item))
         done(item)
         return result
 

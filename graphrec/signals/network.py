@@ -20,6 +20,7 @@ from graphrec.paths.parse import parse
 from graphrec.paths.shape import as_counted, carried
 from graphrec.paths.sparse import hop_matrix, node_sizes
 from graphrec.paths.terms import MetaPath, Step
+from graphrec.runtime.spill import Spill, spilled
 from graphrec.signals.query import Counts, damped
 
 VISITS = MetaPath((Step(VISIT),))
@@ -30,11 +31,12 @@ Derived = TypeVar("Derived")
 
 
 class _Memo:
-    """Computes each key once, however many threads ask."""
+    """Computes each key once, however many threads ask. Large arrays wait on disk between uses."""
 
     def __init__(self) -> None:
         self._locks: dict[Hashable, threading.Lock] = {}
         self._values: dict[Hashable, Any] = {}
+        self._spill = Spill()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Memo, ()  # a cluster's worker derives what it needs
@@ -42,7 +44,7 @@ class _Memo:
     def get(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._values:
-                self._values[key] = compute()
+                self._values[key] = self._spill.hold(compute())
         value: Derived = self._values[key]
         return value
 
@@ -59,7 +61,7 @@ class Network:
 
     def having(self, visits: Visits) -> "Network":
         """The same graph with only these visits."""
-        return Network(replace(self.snapshot, visits=visits), self.seed, self.lasting)
+        return Network(replace(self.snapshot, visits=spilled(visits)), self.seed, self.lasting)
 
     def path(self, text: str) -> MetaPath:
         relations, values = self.snapshot.relations, self.snapshot.values

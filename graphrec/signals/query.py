@@ -1,9 +1,10 @@
 """What the scorer is asked about: a block of histories and friends, perhaps in a context."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 
@@ -94,6 +95,14 @@ class Query:
             self._shared[key] = compute()
         result: Shared = self._shared[key]
         return result
+
+    def branch(self) -> "Query":
+        """A copy that shares the histories. What signals leave with `once` goes when it goes."""
+        for counts in get_args(Counts):
+            self.history(counts)
+        other = copy(self)
+        object.__setattr__(other, "_shared", dict(self._shared))
+        return other
 
     @cached_property
     def starts(self) -> Ints:

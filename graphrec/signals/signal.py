@@ -1,9 +1,9 @@
 """What a signal is, and the specs by which a model fits its signals again on any graph."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from graphrec.data.derived import has_links
 from graphrec.data.relations import ACTIVE, Relation
@@ -11,12 +11,15 @@ from graphrec.kernels.arrays import Bools, Floats
 from graphrec.kernels.rows import Rows
 from graphrec.paths.shape import variables
 from graphrec.runtime.parallel import across
+from graphrec.runtime.spill import Spill
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query
 
 ENTRY_POINTS = "graphrec.signals"
 BY_TAG: dict[str, type["Signal"]] = {}
 """Every signal class that has been imported."""
+
+Value = TypeVar("Value")
 
 
 class Signal(Protocol):
@@ -57,8 +60,13 @@ class Signal(Protocol):
 
     @classmethod
     def turn(cls, options: dict[str, Any]) -> int:
-        """Lower turns are fitted first, so that the longest work starts while memory is free."""
+        """Lower turns are fitted first, so that the longest work does not end last."""
         return 2
+
+    @classmethod
+    def batch(cls, options: dict[str, Any]) -> Hashable | None:
+        """Specs that give the same value share their costly part, and so are fitted in one job."""
+        return None
 
     @classmethod
     def spec(
@@ -117,10 +125,23 @@ def installed_signals() -> list[type[Signal]]:
 
 
 def fit_signals(specs: Iterable[SignalSpec], network: Network) -> dict[str, Signal]:
-    """By key."""
+    """By key. Each goes to disk as soon as it is fitted, so that no process holds them all."""
+    return joined(across(fit_batch, [network], batches(specs), keep=Spill().hold))
+
+
+def batches(specs: Iterable[SignalSpec]) -> list[list[SignalSpec]]:
+    """The distinct specs as jobs, in the order in which to start them."""
     distinct = {spec.key: spec for spec in sorted(specs, key=lambda it: it.kind.turn(it.options))}
-    return dict(zip(distinct, across(_fit, [network], [*distinct.values()]), strict=True))
+    jobs: dict[Hashable, list[SignalSpec]] = {}
+    for key, spec in distinct.items():
+        shared = spec.kind.batch(spec.options)
+        jobs.setdefault(key if shared is None else (spec.kind, shared), []).append(spec)
+    return list(jobs.values())
 
 
-def _fit(network: Network, spec: SignalSpec) -> Signal:
-    return spec.fit(network)
+def fit_batch(network: Network, batch: Sequence[SignalSpec]) -> dict[str, Signal]:
+    return {spec.key: spec.fit(network) for spec in batch}
+
+
+def joined(parts: Iterable[dict[str, Value]]) -> dict[str, Value]:
+    return {key: value for part in parts for key, value in part.items()}

@@ -1,5 +1,6 @@
 """Co-visits smoothed by a truncated SVD, which links places that share no visitor."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -9,6 +10,7 @@ from scipy.sparse import csr_array, eye_array
 from graphrec.kernels import pairs
 from graphrec.kernels.arrays import Floats, Ints, kernel
 from graphrec.kernels.rows import Rows
+from graphrec.runtime.spill import release_pages, trim_heap
 from graphrec.signals.network import Network, inverse_power, scaled
 from graphrec.signals.query import Counts, Query
 from graphrec.signals.signal import Signal
@@ -20,6 +22,7 @@ and with popular places counting for more."""
 _RANK = 256
 _SPARE_RANK = 32
 _POWER_STEPS = 3
+_CHUNK_COLUMNS, _CHUNK_ROWS = 96, 2**15
 _DAMPING = {"plain": (0.4, 0.4), "neighbours": (0.4, 0.4), "log": (0.3, 0.22)}
 """The powers of a user's and of a POI's degree that divide a visit."""
 
@@ -51,7 +54,11 @@ class TruncatedSVD(Signal):
 
     @classmethod
     def turn(cls, options: dict[str, Any]) -> int:
-        return 3 if "rank" in options else 0  # a lower rank would only wait for the full one
+        return 0
+
+    @classmethod
+    def batch(cls, options: dict[str, Any]) -> Hashable:
+        return options.get("view") == "log"  # the other views come from the plain decomposition
 
     def features(self, query: Query, candidates: Rows) -> Floats:
         history = query.history(self.counts)
@@ -104,16 +111,37 @@ def _decompose(network: Network, view: View) -> Floats:
     # Beyond a small part of the full rank, the SVD would learn the visits by heart.
     rank = int(np.clip(min(np.count_nonzero(users), np.count_nonzero(pois)) // 12, 1, _RANK))
     random = np.random.default_rng(network.seed)
-    basis: Floats = random.standard_normal((len(users), rank + _SPARE_RANK), np.float32)
+    # One array serves for the users' side and the POIs' in turn, since it is most of the memory.
+    room = np.empty((max(len(users), len(pois)), rank + _SPARE_RANK), np.float32)
+    basis, vectors = room[: len(users)], room[: len(pois)]
+    release_pages()
+    trim_heap()
+    random.standard_normal(dtype=np.float32, out=basis)
     for _ in range(_POWER_STEPS):
-        for matrix in (*back, *forth):
-            basis = _product(matrix, basis, basis.shape[1])
-        basis = basis @ _whitening(basis)[0]
-    for matrix in back:
-        basis = _product(matrix, basis, basis.shape[1])
-    turn, strengths = _whitening(basis)
+        _push(basis, [*back, *forth], out=basis)
+        _turn(basis, _whitening(basis)[0])
+    _push(basis, back, out=vectors)
+    turn, strengths = _whitening(vectors)
     weights = strengths[:rank] ** 0.5
-    return np.asarray(basis @ (turn[:, :rank] * (weights / weights.max(initial=1e-30))))
+    return _turn(vectors, turn[:, :rank] * (weights / weights.max(initial=1e-30)))
+
+
+def _push(dense: Floats, matrices: Sequence[Rows], out: Floats) -> None:
+    """Multiply by each matrix in turn, some columns at a time, so that `out` may be `dense`."""
+    for start in range(0, dense.shape[1], _CHUNK_COLUMNS):
+        columns = slice(start, start + _CHUNK_COLUMNS)
+        chunk = np.ascontiguousarray(dense[:, columns])
+        for matrix in matrices:
+            chunk = _product(matrix, chunk, chunk.shape[1])
+        out[:, columns] = chunk
+
+
+def _turn(dense: Floats, turn: Floats) -> Floats:
+    """`dense @ turn`, written over `dense`."""
+    turned = dense[:, : turn.shape[1]]
+    for start in range(0, len(dense), _CHUNK_ROWS):
+        turned[start : start + _CHUNK_ROWS] = dense[start : start + _CHUNK_ROWS] @ turn
+    return turned
 
 
 @kernel

@@ -23,6 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphrec.errors import ModelError
+from graphrec.runtime.spill import release_pages
 
 ALWAYS_VERIFIED = 2**27
 """Comparing the checksums of this many bytes takes about a tenth of a second."""
@@ -53,6 +54,7 @@ def save(
             for name, array in members.items():
                 with archive.open(_aligned(name, file.tell()), "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
+                release_pages()
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full. Free some space" if full else f"{error.strerror}. Check the path"

@@ -7,17 +7,18 @@ import numpy as np
 
 from graphrec.kernels.arrays import Bools
 from graphrec.pipeline.ranker import NEW_PLACES, NEXT_ANY, NEXT_NEW, Ranker
-from graphrec.pipeline.retrieval import AllowedItems, PopularityFallback
+from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.runtime.progress import Progress
 from graphrec.signals import defaults
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query, first_visits
-from graphrec.signals.signal import SignalSpec, fit_signals
+from graphrec.signals.signal import SignalSpec
 from graphrec.store.report import ScorerReport
 from graphrec.training import queries
 from graphrec.training.folds import Fold, make_folds
 from graphrec.training.selection import FITS, choose, is_enough
 from graphrec.training.settings import TrainSettings
+from graphrec.training.study import FoldCases, study_fold
 from graphrec.training.table import TrainingTable
 
 _VALIDATION_EVERY = 5
@@ -45,8 +46,7 @@ def fit_path_fm(
         specs |= {question: [*contextual, *own] for question in (NEXT_NEW, NEXT_ANY)}
     snapshot = network.snapshot
     size = min(settings.candidates, len(snapshot.pois))
-    most_cases = min(settings.cases, sum(int(fold.held.sum()) for fold in folds))
-    tables = {name: TrainingTable(it, size, most_cases) for name, it in specs.items()}
+    tables = {name: TrainingTable(it, size) for name, it in specs.items()}
     _gather(tables, network, folds, allowed, settings.cases // len(folds), progress)
 
     ranker = Ranker.untrained([*general, *contextual], network, settings.candidates)
@@ -78,7 +78,6 @@ def _gather(
         & ~is_first
         & (allowed.new if allowed.again is None else allowed.again)[visits.poi]
     )
-    specs = [spec for own in tables.values() for spec in own.specs]
     set_aside = np.random.default_rng(network.seed).permutation(len(whole)) % _VALIDATION_EVERY == 0
 
     def study(index: int, fold: Fold) -> None:
@@ -90,13 +89,11 @@ def _gather(
         if NEXT_ANY in tables:
             asked[NEXT_NEW] = queries.next_visits(earlier, whole, fold.held & new, limit)
             asked[NEXT_ANY] = queries.next_visits(earlier, whole, fold.held & (new | again), limit)
-        total = sum(len(own) for own in asked.values())
-        with progress.task(f"Studying fold {index + 1} of {len(folds)}", total) as advance:
-            signals, popular = fit_signals(specs, earlier), PopularityFallback.of(earlier.visitors)
-            del earlier  # and with it the matrices that the signals were made from
-            for name, own in asked.items():
-                listed = allowed if name == NEXT_ANY else AllowedItems(allowed.new)
-                tables[name].add(own, validates[own.users], signals, popular, listed, advance)
+        listed = dict.fromkeys(asked, AllowedItems(allowed.new)) | {NEXT_ANY: allowed}
+        parts = [
+            FoldCases(tables[q], it, validates[it.users], listed[q]) for q, it in asked.items()
+        ]
+        study_fold(earlier, parts, progress, f"Studying fold {index + 1} of {len(folds)}")
 
     for index, fold in enumerate(folds):
         if visits.liked[fold.earlier].any():

@@ -1,6 +1,7 @@
 """The table that a ranker learns from: candidates' features, and which candidates were right."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,19 +9,14 @@ import numpy as np
 from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.kernels.rows import Rows
 from graphrec.models.fm import FM
-from graphrec.pipeline.retrieval import OWN_PLACES, AllowedItems, PopularityFallback, Voting
-from graphrec.pipeline.scorers import raw_features
-from graphrec.runtime.parallel import streamed
-from graphrec.signals.signal import Signal, SignalSpec
-from graphrec.training.queries import LabelledQueries
+from graphrec.runtime.spill import Spill, release_pages, trim_heap
+from graphrec.signals.signal import SignalSpec
 
 K = 10
 """The length of the lists that validation measures."""
 _SHARPNESS = np.geomspace(0.7, 2, 12)
 _IMPORTANCE_CASES = 300
-_BLOCK = 64
-_HEAD = 24
-_TAIL_EVERY = 3
+_CHUNK_ROWS = 2048
 
 
 class Targets(NamedTuple):
@@ -34,88 +30,53 @@ class Targets(NamedTuple):
     validates: Bools
     popular_recall: Floats
 
+    @classmethod
+    def joined(cls, parts: Iterable["Targets"]) -> "Targets":
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
 
 class TrainingTable:
-    """Gathers cases from several folds."""
+    """Gathers cases from several folds. Their features wait on disk until `x` is asked for."""
 
-    def __init__(self, specs: Sequence[SignalSpec], size: int, most_cases: int) -> None:
-        self.specs = tuple(specs)
+    def __init__(self, specs: Sequence[SignalSpec], size: int) -> None:
+        self.specs, self.size = tuple(specs), size
         self.retrievers = tuple(spec for spec in specs if spec.vote)
         self.groups: Ints = np.zeros(0, dtype=np.int64)
-        self.x: Floats = np.zeros((0, 0), dtype=np.float32)
-        self._size = size
-        self._capacity = most_cases * (size + max(OWN_PLACES, size // 2))
-        self._room: Floats | None = None
+        self.spill = Spill()
         self._labels: list[Targets] = []
+        self._features: list[list[Floats]] = []
+
+    def add(self, labels: Targets, features: Mapping[str, Floats]) -> None:
+        """`features` has [rows, features] for each signal's key."""
+        groups = [features[spec.key] for spec in self.specs]
+        self.groups = np.repeat(np.arange(len(groups)), [group.shape[1] for group in groups])
+        self._labels.append(labels)
+        self._features.append(groups)
 
     @property
     def labels(self) -> Targets:
-        return Targets(*(np.concatenate(column) for column in zip(*self._labels, strict=True)))
+        return Targets.joined(self._labels)
 
-    def add(
-        self,
-        cases: LabelledQueries,
-        validates: Bools,
-        signals: Mapping[str, Signal],
-        fallback: PopularityFallback,
-        allowed: AllowedItems,
-        advance: Callable[[int], None],
-    ) -> None:
-        def study(start: int) -> tuple[Floats, Targets]:
-            block = np.arange(start, min(start + _BLOCK, len(cases)))
-            rows = self._study(cases, block, validates[block], signals, fallback, allowed)
-            advance(len(block))
-            return rows
-
-        for x, labels in streamed(study, range(0, len(cases), _BLOCK)):
-            if self._room is None:  # pages that are never written cost no memory
-                self._room = np.empty((self._capacity, x.shape[1]), dtype=np.float32)
-            self._room[len(self.x) : len(self.x) + len(x)] = x
-            self.x = self._room[: len(self.x) + len(x)]
-            self._labels.append(labels)
-
-    def _study(
-        self,
-        cases: LabelledQueries,
-        block: Ints,
-        validates: Bools,
-        signals: Mapping[str, Signal],
-        fallback: PopularityFallback,
-        allowed: AllowedItems,
-    ) -> tuple[Floats, Targets]:
-        query, answers = cases.query(block), cases.answers.take(block)
-        popular = fallback.retrieve(query, AllowedItems(allowed.new), K)
-        candidates = Voting(self.retrievers, signals, fallback, self._size).retrieve(
-            query, allowed, self._size
-        )
-        right = candidates.within(answers)
-        answered = (candidates.sums(right) > 0)[candidates.owners]
-        candidates, right = candidates.where(answered), right[answered]
-        x, self.groups = raw_features(self.specs, signals, query, candidates)
-
-        owners = candidates.owners
-        # Far down the candidates, a few wrong answers can stand for the rest.
-        thinned = _is_in_tail(candidates) & ~right & ~validates[owners]
-        kept = ~thinned | ((np.arange(len(owners)) + owners) % _TAIL_EVERY == 0)
-        return x[kept], Targets(
-            poi=candidates.columns[kept],
-            target=(right / answers.lengths[owners])[kept].astype(np.float32),
-            log_weight=(thinned[kept] * np.log(_TAIL_EVERY)).astype(np.float32),
-            length=candidates.where(kept).lengths,
-            validates=validates,
-            popular_recall=recall(popular, answers),
-        )
+    @cached_property
+    def x(self) -> Floats:
+        """[rows, features]. No fold can be added after this."""
+        trim_heap()
+        x = np.empty((sum(len(it.poi) for it in self._labels), len(self.groups)), np.float32)
+        rest = x
+        while self._features:
+            groups = self._features.pop(0)
+            own, rest = np.split(rest, [len(groups[0])])
+            for start in range(0, len(own), _CHUNK_ROWS):
+                rows = slice(start, start + _CHUNK_ROWS)
+                np.concatenate([group[rows] for group in groups], axis=1, out=own[rows])
+            release_pages()
+        del self.spill
+        return x
 
 
 def recall(lists: Rows, answers: Rows) -> Floats:
     """The part of each row's answers that its list holds."""
     return lists.sums(lists.within(answers)) / answers.lengths
-
-
-def _is_in_tail(candidates: Rows) -> Bools:
-    tail = np.ones(len(candidates.columns), dtype=bool)
-    tail[candidates.best(_HEAD)] = False
-    return tail
 
 
 class Validation:
