@@ -11,6 +11,7 @@ from graphrec.errors import InputError
 from graphrec.inputs import values
 from graphrec.inputs.columns import Wanted
 from graphrec.inputs.parts import Input
+from graphrec.inputs.ratings import Scale
 from graphrec.inputs.readers import Reader
 from graphrec.inputs.rejects import Rejects
 from graphrec.inputs.roles import HISTORY, ID_LISTS
@@ -23,10 +24,13 @@ _HISTORY = Wanted(HISTORY)
 
 
 def read_history(history: Input) -> pd.DataFrame:
-    """One visitor's `poi, time` rows as `poi, kind, seconds, offset, count`, by POI and time."""
+    """One visitor's `poi, time` rows as `poi, kind, seconds, offset, count`, by POI and time.
+
+    A `rating` gives `liked` too. It is out of five stars, since a few ratings cannot show a scale.
+    """
     if isinstance(history, pd.DataFrame) and history.shape == (0, 0):
         history = pd.DataFrame({"poi": []})
-    return Reader(Rejects()).checkins(Sheet.open_all(history, _HISTORY))
+    return Reader(Rejects(), scale=Scale(0, 5)).checkins(Sheet.open_all(history, _HISTORY))
 
 
 def read_time(value: object) -> tuple[TimeKind, int, int]:

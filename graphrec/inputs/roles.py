@@ -151,7 +151,9 @@ ITEMS = Layout(
     },
 )
 HISTORY = Layout(
-    "history", ("poi",), {role: CHECKINS.roles[role] for role in ("poi", "time", "date", "count")}
+    "history",
+    ("poi",),
+    {role: CHECKINS.roles[role] for role in ("poi", "time", "date", "count", "rating")},
 )
 ID_LISTS = {
     "poi": Layout("list", ("poi",), {"poi": POIS.roles["poi"]}),

@@ -75,3 +75,8 @@ def test_one_id_is_judged_as_a_file_would_judge_it(text, valid):
     assert (not id_problem(text)) == valid
     with nullcontext() if valid else pytest.raises(InputError):
         read_tables(pd.DataFrame({"user": [text], "poi": "p"}, dtype=object))
+
+
+def test_a_historys_ratings_are_out_of_five():
+    rows = read_history(pd.DataFrame({"poi": ["a", "b", "c"], "rating": [1, 2, 3]}))
+    assert rows["liked"].tolist() == [False, False, True]
