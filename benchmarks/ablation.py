@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.datasets import NEW_PLACES_SETS, Dataset, measure
+from benchmarks.datasets import PLACE_SETS, Dataset, measure
 from graphrec.data.relations import BUSY, IN_CATEGORY, NEAR, NEXT
 from graphrec.signals import defaults
 from graphrec.signals.network import Network
@@ -66,7 +66,7 @@ def main():
     tables = {"lasso": lasso, "kinds": kinds}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", default=NEW_PLACES_SETS)
+    parser.add_argument("--sets", nargs="+", default=PLACE_SETS)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     arguments = parser.parse_args()
     splits = {folder: Dataset(arguments.data / folder).validation for folder in arguments.sets}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.datasets import NEW_PLACES_SETS, Dataset
+from benchmarks.datasets import PLACE_SETS, Dataset
 from graphrec.data.clock import DAY
 from graphrec.data.derived import on_globe
 from graphrec.data.snapshot import NO_TIME
@@ -79,7 +79,7 @@ def report(split, model):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", default=NEW_PLACES_SETS)
+    parser.add_argument("--sets", nargs="+", default=PLACE_SETS)
     parser.add_argument("--validation", action="store_true", help="leave the test split alone")
     arguments = parser.parse_args()
     for folder in arguments.sets:

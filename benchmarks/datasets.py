@@ -18,7 +18,9 @@ from graphrec.evaluation.metrics import accuracy
 from graphrec.evaluation.splits import Split
 from graphrec.inputs import read_tables
 
-NEW_PLACES_SETS = ("foursquare-nyc", "foursquare-saopaulo", "gowalla", "yelp")
+PLACE_SETS = ("foursquare-nyc", "foursquare-saopaulo", "gowalla", "yelp")
+NEW_PLACES_SETS = (*PLACE_SETS, "movielens", "amazon")
+_ROLES = ("poi", "name", "lat", "lon", "category")
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,14 @@ class Dataset:
 
     @cached_property
     def snapshot(self):
-        """`train`, `pois` and `friends`."""
-        tables = read_tables(*map(self.file, ("train", "pois", "friends")))
-        return build_snapshot(tables.checkins, tables.pois, tables.friends)
+        """`train`, `pois` and `friends`. Further columns of `pois` are attributes."""
+        columns = pd.read_csv(self.file("pois"), nrows=0) if self.file("pois") else ()
+        names = [name for name in columns if name not in _ROLES]
+        tables = read_tables(*map(self.file, ("train", "pois", "friends")), attributes=names)
+        attributes = tables.pois[list(tables.attributes)] if names else None
+        return build_snapshot(
+            tables.checkins, tables.pois, tables.friends, poi_attributes=attributes
+        )
 
     @cached_property
     def test(self):

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import linalg, sparse
 
+from graphrec.data.attributes import Labels
 from graphrec.data.derived import links_of
-from graphrec.data.relations import IN_CATEGORY
+from graphrec.data.relations import IN_CATEGORY, POI
 from graphrec.evaluation import baselines
 from graphrec.evaluation.baselines import once, top_lists
 from graphrec.runtime.parallel import thread_count
@@ -48,7 +49,7 @@ def als(split, factors, alpha, penalty):
 
 
 def lightfm(split, components, epochs, penalty):
-    """WARP, with each POI's id, categories and grid cells as features."""
+    """WARP, with each POI's id, categories, labels and grid cells as features."""
     from lightfm import LightFM
 
     features = _poi_features(split.train)
@@ -74,6 +75,8 @@ def _poi_features(snapshot):
     count, places = len(snapshot.pois), snapshot.places
     links = links_of(snapshot, IN_CATEGORY)
     tags = [(links.source, links.target)]
+    columns = snapshot.attributes[POI].values()
+    tags += [(it.owners(), it.codes) for it in columns if isinstance(it, Labels)]
     located = np.flatnonzero(~np.isnan(places.lat))
     for degrees in (0.01, 0.1):
         cells = np.column_stack([places.lat, places.lon])[located] // degrees

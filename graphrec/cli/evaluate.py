@@ -26,11 +26,18 @@ def evaluate(
     ] = None,
     split: Annotated[
         Way | None,
-        typer.Option(help="Hold out the latest fifth, each user's, or any.  [default: time]"),
+        typer.Option(
+            help="Hold out the latest fifth, each user's, or any.  "
+            "[default: the first with enough cases]"
+        ),
     ] = None,
     test: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Test on these check-ins, which are not in the graph."),
+    ] = None,
+    rating_scale: Annotated[
+        str | None,
+        typer.Option(metavar="LOW-HIGH", help="Of the test file.  [default: the graph's]"),
     ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with plots.")
@@ -55,6 +62,7 @@ def evaluate(
             k=k,
             split=split and split.value,
             test=test,
+            rating_scale=rating_scale,
             paths=path or None,
             discover=discover or None,
             seed=seed,

@@ -24,6 +24,7 @@ _RANKERS = {
     "new_places": NEW_PLACES,
     "next_new": "here and now, new places",
     "next_any": "here and now, any place",
+    "newcomers": "users without visits",
 }
 _HEADINGS = {"ndcg": "NDCG", "mrr": "MRR", "hit_rate": "hit rate", "novelty": "novelty, bits"}
 
@@ -93,7 +94,7 @@ def _ranker(model: str, ranker: str, report: ScorerReport) -> str:
     epochs = [(epoch.passes, epoch.objective) for epoch in report.convergence]
     plot = plots.line(epochs, "passes over the data", "loss plus penalty", model)
     right.append(_figure("Convergence of SVRG++", plot, "The last fit. Each point is an epoch."))
-    unused = "<p>It did not beat the simple path on validation data, so that was served.</p>"
+    unused = "<p>It did not beat the best simple model on validation data, so that was served.</p>"
     return (
         f"<h2>What {model} learnt: {_RANKERS.get(ranker, ranker)}</h2>"
         + unused * (not report.served)
@@ -103,7 +104,10 @@ def _ranker(model: str, ranker: str, report: ScorerReport) -> str:
 
 def _bars(rows: pd.DataFrame, metric: str) -> list[plots.Bar]:
     columns = rows[["model", metric, f"{metric}_low", f"{metric}_high"]].itertuples(index=False)
-    return [plots.Bar(model, value, model, (low, high)) for model, value, low, high in columns]
+    return [
+        plots.Bar(model, value, model, None if pd.isna(low) else (low, high))
+        for model, value, low, high in columns
+    ]
 
 
 def _figure(title: str, plot: str, note: str = "") -> str:

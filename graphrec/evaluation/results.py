@@ -48,7 +48,8 @@ class Evaluation:
         summary = table[["task", "activity", "model", "cases"]].copy()
         for metric in METRICS:
             margins = (table[f"{metric}_high"] - table[f"{metric}_low"]) / 2
-            summary[metric] = table[metric].map("{:.4f}".format) + margins.map(" ±{:.4f}".format)
+            texts = ["" if pd.isna(it) else f" ±{it:.4f}" for it in margins]
+            summary[metric] = table[metric].map("{:.4f}".format) + texts
         return summary.join(table[["coverage", "novelty"]])
 
     def verdicts(self) -> list[str]:
@@ -64,12 +65,12 @@ class Evaluation:
                 sentences.append(
                     f"On {task}, {ours.model} {verdict} the best baseline, {rival['model']}: "
                     f"Recall@{self.k} {ours.recall:.4f} against {rival['recall']:.4f} "
-                    f"(95% interval of the gap: {ours.gain_low:+.4f} to {ours.gain_high:+.4f})."
+                    f"({_interval(ours.gain_low, ours.gain_high)})."
                 )
             first, *others = rows[is_ours].itertuples()
             sentences += [
                 f"On {task}, {it.model} {_verdict(it.gap_low, it.gap_high)} {first.model} "
-                f"(95% interval of the gap: {it.gap_low:+.4f} to {it.gap_high:+.4f})."
+                f"({_interval(it.gap_low, it.gap_high)})."
                 for it in others
             ]
         return sentences
@@ -79,6 +80,12 @@ class Evaluation:
         from graphrec.evaluation.report import page
 
         return page(self)
+
+
+def _interval(low: float, high: float) -> str:
+    if pd.isna(low):
+        return "too few users for an interval"
+    return f"95% interval of the gap: {low:+.4f} to {high:+.4f}"
 
 
 def _verdict(low: float, high: float) -> str:

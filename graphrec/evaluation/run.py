@@ -9,17 +9,19 @@ import pandas as pd
 
 from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.schema import Schema
+from graphrec.db.write.loading.memory import RATING_SCALES, remembered
+from graphrec.db.write.loading.timed import stored_ratings
 from graphrec.errors import InputError, ModelError
 from graphrec.evaluation import baselines, metrics
 from graphrec.evaluation.contenders import Contenders, graph_and_contenders, named_settings
 from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS, Evaluation
-from graphrec.evaluation.splits import Split
+from graphrec.evaluation.splits import FEWEST_USERS, Split
 from graphrec.evaluation.tasks import NewPlaces, NextVisits, tuned_rp3beta
 from graphrec.inputs import Input, read_tables
 from graphrec.kernels.arrays import Bools, Ints
 from graphrec.model import Model
 from graphrec.runtime.limits import checked_k
-from graphrec.runtime.progress import SILENT, Progress
+from graphrec.runtime.progress import SILENT, Progress, audible
 from graphrec.runtime.signatures import with_keywords
 from graphrec.training import tuning
 from graphrec.training.fit import fit
@@ -41,6 +43,7 @@ def evaluate(
     k: int = 10,
     split: str | None = None,
     test: "Input | None" = None,
+    rating_scale: str | None = None,
     **settings: Unpack[TrainOptions],
 ) -> Evaluation:
     """Measure a model beside simple baselines. Neither the graph nor the saved model changes.
@@ -49,12 +52,16 @@ def evaluate(
     model: `path-fm`, `latent-fm`, a `Model`, or a list of these. A `Model` has seen the visits to
         test on, so its settings are trained anew without them. A dict compares named settings on
         the same cases, as in `{"usual": {}, "strict": {"penalty": 5}}`.
-    split: how to hold out a fifth of the visits: by `time`, by `user` or at `random`.
+    split: how to hold out a fifth of the visits: by `time`, by `user` or at `random`. The
+        default is the first of these that has enough cases.
     test: check-ins that are not in the graph, to test on instead.
+    rating_scale: that of the ratings in `test`, such as "1-5". By default, the graph's own.
     settings: as for `train`.
     """
     if split is not None and test is not None:
         raise InputError("Give either a split or a test file, not both.")
+    if rating_scale is not None and test is None:
+        raise InputError("A rating scale describes a test file. Give one, or omit the scale.")
     graph, model = graph_and_contenders(graph, model)
     k, checked = checked_k(k), TrainSettings.of(given_settings(graph.schema, settings, graph))
     given = {
@@ -63,10 +70,10 @@ def evaluate(
     }
     models = {name: tuning.saved(graph.home, graph.progress, it) | it for name, it in given.items()}
 
-    checkins = None if test is None else read_tables(test).checkins
+    checkins = None if test is None else _test_checkins(graph, test, rating_scale)
     snapshot = graph.snapshot()
     parts = (
-        Split.of(snapshot, split, checked.seed)
+        Split.chosen(snapshot, split, checked.seed, audible(graph.progress))
         if checkins is None
         else Split.against(snapshot, checkins)
     )
@@ -75,6 +82,16 @@ def evaluate(
     return evaluate_split(
         parts, models, k, mapping=graph.schema, progress=graph.progress, seed=checked.seed
     )
+
+
+def _test_checkins(graph: "PathReader", test: "Input", scale: str | None) -> pd.DataFrame | None:
+    """A rating counts as a liking if it would after a load into this graph."""
+    known = remembered(graph.runner, RATING_SCALES)
+    tables, hop = read_tables(test, rating_scale=scale, known_scales=known), graph.schema.visits[0]
+    if tables.checkins is None or "rating" not in tables.checkins or not hop.rating:
+        return tables.checkins
+    ratings = stored_ratings(tables.checkins["rating"].to_numpy(), tables.rating_scale, hop)
+    return tables.checkins.assign(liked=~(ratings < hop.liked_from))
 
 
 def evaluate_split(
@@ -143,7 +160,9 @@ def _measure(
             values = np.column_stack(list(columns.values()))[cases]
             row = {"activity": band, "model": name, "cases": len(values)}
             estimates = metrics.bootstrap(values, task.users[cases], seed)
-            for metric, (value, low, high) in zip(columns, estimates, strict=True):
+            is_few = len(np.unique(task.users[cases])) < FEWEST_USERS
+            for metric, (value, *ends) in zip(columns, estimates, strict=True):
+                low, high = (np.nan, np.nan) if is_few else ends
                 row |= {metric: value, f"{metric}_low": low, f"{metric}_high": high}
             yield row | {
                 "coverage": metrics.coverage(lists[name][cases], counts.shape[1]),

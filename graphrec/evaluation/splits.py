@@ -9,13 +9,18 @@ from scipy.sparse import csr_array
 
 from graphrec.data.building import Columns, make_visits
 from graphrec.data.ids import UNKNOWN, Ids
-from graphrec.data.snapshot import NO_TIME, Snapshot, Visits
+from graphrec.data.snapshot import NO_TIME, SAVED, Snapshot, Visits
 from graphrec.errors import InputError
 from graphrec.kernels.arrays import Bools, Floats, Ints
+from graphrec.runtime.progress import Progress
 from graphrec.training.folds import at_random, in_time
 
 WAYS = ("time", "user", "random")
+FEWEST_USERS = 20
+"""With fewer, a figure gets no interval."""
+_ENOUGH_USERS = 100
 _HELD = 0.2
+_TOO_FEW = "The split by {} has only {:,} users to test new places on"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,30 @@ class Split:
         return cls.holding(snapshot, visits.instant > last_kept)
 
     @classmethod
+    def chosen(cls, snapshot: Snapshot, by: str | None, seed: int, progress: Progress) -> "Split":
+        """By default the strictest split with enough cases. Of another, it says if they are few."""
+        ways = list(WAYS if in_time(snapshot.visits, 1) else WAYS[-1:])
+        asked, first = by or ways[0], cls.of(snapshot, by, seed)
+        if len(first.new_places[0]) >= _ENOUGH_USERS:
+            return first
+        users = {way: len(cls.of(snapshot, way, seed).new_places[0]) for way in {*ways, asked}}
+        least = next(it for it in (_ENOUGH_USERS, FEWEST_USERS, 1, 0) if it <= max(users.values()))
+        if users[asked] >= least:
+            return first
+        better, few = (
+            next(it for it in ways if users[it] >= least),
+            _TOO_FEW.format(asked, users[asked]),
+        )
+        if by:
+            progress.note(f"{few}. --split {better} has {users[better]:,}.")
+            return first
+        progress.note(
+            f"{few}, so --split {better} is used, which has {users[better]:,}. The model then "
+            "sees some later visits, and looks better than it would in service."
+        )
+        return cls.of(snapshot, better, seed)
+
+    @classmethod
     def holding(cls, snapshot: Snapshot, held: Bools) -> "Split":
         return cls(
             replace(snapshot, visits=snapshot.visits.take(~held)), snapshot.visits.take(held)
@@ -74,9 +103,9 @@ class Split:
 
     @cached_property
     def seen(self) -> csr_array:
-        """Users by POIs: where each has been in `train`, liked or not."""
+        """Users by POIs: what is not new to each in `train`. A saved place still is."""
         visits = self.train.visits
-        return self._matrix(visits, np.ones(len(visits)), len(self.train.pois))
+        return self._matrix(visits, (visits.means != SAVED).astype(float), len(self.train.pois))
 
     @cached_property
     def new_places(self) -> tuple[Ints, csr_array]:
@@ -85,7 +114,8 @@ class Split:
         later = self._matrix(self.test, self.test.liked.astype(float), width) > 0
         seen = csr_array((self.seen.data, self.seen.indices, self.seen.indptr), later.shape) > 0
         truth = later > seen
-        users = np.flatnonzero((np.diff(truth.indptr) > 0) & (np.diff(seen.indptr) > 0))
+        is_known = np.bincount(self.train.visits.user, minlength=truth.shape[0]) > 0
+        users = np.flatnonzero((np.diff(truth.indptr) > 0) & is_known)
         return users, truth[users]
 
     def lists(self, ranked: pd.DataFrame, k: int, users: Ints | None = None) -> Ints:

@@ -25,3 +25,7 @@ class _Logged(Progress):
 SILENT = Progress()
 LOGGED = _Logged()
 """For what is news even to a quiet caller."""
+
+
+def audible(progress: Progress) -> Progress:
+    return LOGGED if progress is SILENT else progress

@@ -1,13 +1,16 @@
 """The signals that `path-fm` tries on every graph, and those for paths that a user adds."""
 
-from graphrec.data.derived import BUILT_IN
 from graphrec.data.relations import NEAR, NEXT, POI, USER
+from graphrec.data.snapshot import SAVED
 from graphrec.errors import PathError
 from graphrec.paths.shape import spell
 from graphrec.paths.terms import MetaPath
-from graphrec.signals import context, statistics
+from graphrec.signals import attributes, context, statistics
 from graphrec.signals.geography import GeographicDensity
 from graphrec.signals.item_knn import ItemKNN
+from graphrec.signals.network import Network
+from graphrec.signals.saves import Saved
+from graphrec.signals.sequence import Sequence
 from graphrec.signals.signal import SignalSpec
 from graphrec.signals.svd import TruncatedSVD
 from graphrec.signals.svdpp import SVDppScore
@@ -18,6 +21,15 @@ walk, knn, svd = Walk.spec, ItemKNN.spec, TruncatedSVD.spec
 CO_VISITS = walk(
     "co_visits", "co-visit walk", "U-P-U-P", vote=1, pathsim=False, damping=0.6, last_damping=0.6
 )
+CO_VISITS_LOG = walk(
+    "co_visits_log",
+    "co-visit walk, log counts",
+    "U-P-U-P",
+    counts="log",
+    pathsim=False,
+    damping=1,
+    last_damping=0.3,
+)
 FRIENDS = walk("friends", "friends", "U-U-P", vote=0.3, last_damping=0.3)
 POPULARITY = statistics.Popularity.spec()
 DISTANCE = context.Distance.spec(vote=2)
@@ -27,15 +39,7 @@ REPEAT_VISITS = context.RepeatVisits.spec()
 NEW_PLACES = (
     walk("peers", "user PathSim", "U-P-U-P", vote=1),
     CO_VISITS,
-    walk(
-        "co_visits_log",
-        "co-visit walk, log counts",
-        "U-P-U-P",
-        counts="log",
-        pathsim=False,
-        damping=1,
-        last_damping=0.3,
-    ),
+    CO_VISITS_LOG,
     walk("co_visits_long", "long co-visit walk", "U-P-U-P-U-P", pathsim=False, damping=0.7),
     walk("slot_peers", "user PathSim by slot", "U-[slot=t]-P-[slot=t]-U-P"),
     knn("item_knn", "item kNN", "U-P-U-P", counts="recent", measure="cosine", damping=0.3),
@@ -62,6 +66,8 @@ NEW_PLACES = (
     ),
     walk("next", "next place", "U-P-[next]->P", vote=0.3, counts="recent"),
     walk("second_next", "second next place", "U-P-[next]->P-[next]->P", counts="log"),
+    Sequence.spec(vote=1),
+    svd("svd_latest", "truncated SVD of the latest places", needs=(NEXT,), counts="latest"),
     statistics.SlotLift.spec(),
     POPULARITY,
     statistics.Trend.spec(),
@@ -109,6 +115,9 @@ HERE_AND_NOW = (
     ),
 )
 
+_WITHOUT_HISTORY = {"friends", "friends_of_friends", "popularity", "trend", "category_popularity"}
+NEWCOMERS = tuple(spec for spec in NEW_PLACES if spec.key in _WITHOUT_HISTORY)
+
 RULES = {
     CO_VISITS.key: (1.0, 1e-6),
     FRIENDS.key: (2.0, 1e-4),
@@ -120,9 +129,11 @@ RULES = {
 """The weight and unit of each signal that serves untrained, where no scorer could be learnt."""
 
 
-def is_foreign(path: MetaPath) -> bool:
-    """Whether a path uses a relation that only the graph's own mapping has."""
-    return not {step.relation.name for step in path.steps} <= {it.name for it in BUILT_IN}
+def for_graph(network: Network) -> list[SignalSpec]:
+    """The signals for what only some graphs have: attributes, opening hours and saves."""
+    specs = [*attributes.place_specs(network), *attributes.user_specs(network)]
+    has_saves = (network.snapshot.visits.means == SAVED).any()
+    return [*specs, Saved.spec(vote=0.5)] if has_saves else specs
 
 
 def path_spec(path: MetaPath, vote: float = 0.5) -> SignalSpec:

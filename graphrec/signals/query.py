@@ -16,11 +16,13 @@ from graphrec.data.snapshot import DISMISSED, NO_TIME, SAVED, VISITED, Snapshot,
 from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
 from graphrec.kernels.rows import Rows, pair_keys, ranges
 
-Counts = Literal["once", "log", "recent", "last"]
-"""How visits weigh: once a place, by their log, by how lately they were made, or the last alone."""
+Counts = Literal["once", "log", "recent", "latest", "last"]
+"""How visits weigh: once a place, by their log, by the days since they were made, by the number of
+visits made since, or the last alone."""
 
 LONGEST_HISTORY = 300
 MEMORY_DAYS = 45.0
+MEMORY_VISITS, LATEST_VISITS = 5.0, 40
 
 Shared = TypeVar("Shared")
 
@@ -132,6 +134,8 @@ class Query:
             if counts == "last":
                 known = np.flatnonzero(self.last_poi != UNKNOWN)
                 return Rows.grouped(known, self.last_poi[known], np.ones(len(known)), len(self))
+            if counts == "latest":
+                return self._latest()
             places, recent = self._places
             return places.holding(damped(recent if counts == "recent" else places.values, counts))
 
@@ -197,6 +201,16 @@ class Query:
             self.profiles and self.profiles.take(users),
         )
 
+    def _latest(self) -> Rows:
+        """Visits at one time have no order, so they weigh the same."""
+        visits = self.visits
+        first = visits.history_ends()
+        tied = np.bincount(first, minlength=1)[first]
+        later = self.starts[visits.user + 1] - first - tied
+        weight = np.minimum(visits.weight, 1) * (visits.liked & (later < LATEST_VISITS))
+        weight = weight / (1 + (later + (tied - 1) / 2) / MEMORY_VISITS) ** 2
+        return _distinct(self.starts, visits.poi, weight, weight)[0]
+
     @cached_property
     def _places(self) -> tuple[Rows, Floats]:
         visits = self.visits
@@ -235,9 +249,12 @@ def _distinct(starts: Ints, pois: Ints, weight: Floats, recent: Floats) -> tuple
 
 
 def first_visits(query: Query) -> Bools:
-    """Whether each visit is the user's first to its place."""
+    """Whether each row is the user's first visit to its place, or a save that comes before it."""
     visits = query.visits
-    _, rows = np.unique(pair_keys(visits.user, visits.poi), return_index=True)
-    first = np.zeros(len(visits), dtype=bool)
-    first[rows] = True
+    keys, first = pair_keys(visits.user, visits.poi), np.zeros(len(visits), dtype=bool)
+    been = np.flatnonzero(visits.means == VISITED)
+    first[been[np.unique(keys[been], return_index=True)[1]]] = True
+    if len(been) < len(visits):
+        rows = np.unique(keys, return_index=True)[1]
+        first[rows[visits.means[rows] == SAVED]] = True
     return first

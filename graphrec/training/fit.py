@@ -12,24 +12,21 @@ from graphrec.data.snapshot import NO_TIME, Links, Snapshot
 from graphrec.db.mapping.schema import Schema
 from graphrec.errors import InputError, ModelError
 from graphrec.model import Model
-from graphrec.paths.enumerate import list_paths
 from graphrec.paths.terms import Step
 from graphrec.pipeline.latent_fm import LatentFM
 from graphrec.pipeline.ranker import NEW_PLACES
 from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.runtime.progress import SILENT, Progress
-from graphrec.signals import defaults
+from graphrec.signals import attributes, defaults
 from graphrec.signals.network import Network
 from graphrec.signals.signal import Signal, SignalSpec, installed_signals
 from graphrec.store.kept import new_id
 from graphrec.store.report import DataSize, Recalls, Report, ScorerReport
 from graphrec.store.saved import SavedModel, privacy_under, stored_mapping
+from graphrec.training import discovery
 from graphrec.training.latent_fm import fit_latent_fm
 from graphrec.training.path_fm import fit_path_fm
 from graphrec.training.settings import TrainSettings
-
-DISCOVERY_STEPS = 3
-MOST_DISCOVERED = 12
 
 _TRAINERS = {"path-fm": fit_path_fm, "latent-fm": fit_latent_fm}
 
@@ -54,6 +51,9 @@ def fit(
     for note in privacy.notes():
         progress.note(note)
     own = [*_path_specs(network, settings, built_in), *_outside_specs(signals, settings)]
+    if settings.model == "path-fm":
+        own += defaults.for_graph(network)
+        built_in = [*built_in, *attributes.content_specs(network)]
     absent = [spec.label for spec in (*built_in, *own) if not spec.has_data(network)]
     if absent and settings.model == "path-fm":
         progress.note(f"Left out for lack of data: {', '.join(absent)}.")
@@ -90,14 +90,13 @@ def _path_specs(
 ) -> list[SignalSpec]:
     """For the paths that were given, and those that discovery finds."""
     own = {path: defaults.path_spec(path) for path in map(network.path, settings.paths)}
+    if settings.model == "path-fm":
+        found = discovery.through_own_types(network.snapshot)
+        own |= {path: defaults.path_spec(path) for path in found if path not in own}
     if settings.discover:
         tried = {network.path(spec.path) for spec in built_in if spec.path} | own.keys()
-        listed = [it.path for it in list_paths(network.snapshot, DISCOVERY_STEPS)]
-        found = [path for path in listed if len(path.steps) > 1 and path not in tried]
-        # The built-in paths say nothing of a graph's own relations, so those come first.
-        found.sort(key=lambda path: not defaults.is_foreign(path))
-        for path in found[:MOST_DISCOVERED]:
-            own[path] = defaults.path_spec(path, vote=0.5 if defaults.is_foreign(path) else 0.0)
+        for path in discovery.discovered(network.snapshot, tried):
+            own[path] = defaults.path_spec(path, vote=0.5 if discovery.is_foreign(path) else 0.0)
     return list(own.values())
 
 

@@ -10,6 +10,7 @@ from graphrec.data.snapshot import NO_TIME, Visits
 from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.kernels.rows import pair_keys
 from graphrec.signals.network import Network
+from graphrec.signals.query import Query, first_visits
 from graphrec.training.settings import TrainSettings
 
 MOST_WINDOWS = 12
@@ -18,12 +19,17 @@ _COUNTED_VISITS = 3_000_000
 _WINDOW = 0.06
 _FIFTHS = 5
 _DISTRICT_KM = 0.7
+_MOST_USER_FOLDS, _USER_WINDOW, _EARLIEST_START = 6, 0.15, 0.55
+_LEAST_RETURNING = 0.75
 
 
 class Fold(NamedTuple):
     earlier: Bools
     held: Bools
     is_in_time: bool
+    """Whether one moment parts all users' visits."""
+    is_ordered: bool = True
+    """Whether each user's held-out visits come after their earlier ones."""
 
 
 def in_time(visits: Visits, count: int) -> list[Fold]:
@@ -43,6 +49,24 @@ def in_time(visits: Visits, count: int) -> list[Fold]:
     ]
 
 
+def by_user(visits: Visits, count: int) -> list[Fold]:
+    """Each fold holds out a window of every user's own visits, the latest first.
+
+    Its signals see other users' later visits, so it can teach but cannot test.
+    """
+    first, stop = (np.searchsorted(visits.user, visits.user, side) for side in ("left", "right"))
+    folds = []
+    for start in np.linspace(1 - _USER_WINDOW, _EARLIEST_START, _MOST_USER_FOLDS)[:count]:
+        # Visits at one time stay together.
+        kept = np.maximum(((stop - first) * start).astype(int), 1)
+        held = np.ceil((stop - first) * _USER_WINDOW).astype(int)
+        last_kept = visits.instant[first + kept - 1]
+        last_held = visits.instant[np.minimum(first + kept + held, stop) - 1]
+        earlier = visits.instant <= last_kept
+        folds.append(Fold(earlier, ~earlier & (visits.instant <= last_held), False))
+    return folds
+
+
 def at_random(
     visits: Visits, count: int, seed: int, points: Floats | None = None
 ) -> Iterator[Fold]:
@@ -60,7 +84,7 @@ def at_random(
     for index in range(count):
         if index % _FIFTHS == 0:
             fifth = (random.permutation(len(units)) % _FIFTHS)[unit]
-        yield Fold(fifth != index % _FIFTHS, fifth == index % _FIFTHS, False)
+        yield Fold(fifth != index % _FIFTHS, fifth == index % _FIFTHS, False, False)
 
 
 def _with_trips(visits: Visits, returns: Bools, points: Floats, keys: Ints) -> Ints:
@@ -74,11 +98,29 @@ def _with_trips(visits: Visits, returns: Bools, points: Floats, keys: Ints) -> I
 
 
 def make_folds(network: Network, settings: TrainSettings) -> list[Fold]:
-    """Each fold counts every path again, so a large graph gets few."""
+    """Folds in time where users return across them, else by user, and without times at random.
+
+    Each fold counts every path again, so a large graph gets few.
+    """
     visits = network.snapshot.visits
     affordable = max(_COUNTED_VISITS // len(visits), _FEWEST_FOLDS)
-    if len(timed := in_time(visits, min(affordable, MOST_WINDOWS))) >= _FEWEST_FOLDS:
+    timed = in_time(visits, min(affordable, MOST_WINDOWS))
+    if len(timed) >= _FEWEST_FOLDS and _users_return(network, timed):
         return timed
-    needed = -(-settings.cases // len(np.unique(visits.user)))
+    users = len(np.unique(visits.user))
+    needed = -(-settings.cases // users)
     count = max(min(needed, affordable, _MOST_RANDOM_FOLDS), _FEWEST_FOLDS)
+    if timed:
+        own = by_user(visits, count)
+        # Where each user's visits all bear one time, they have no order.
+        if 4 * len(np.unique(visits.user[own[0].held])) >= users:
+            return own
     return list(at_random(visits, count, settings.seed, network.points))
+
+
+def _users_return(network: Network, folds: list[Fold]) -> bool:
+    """Whether the new places of a window are mostly found by users who were known before it."""
+    whole = Query.everyone(network.snapshot)
+    user, is_first = whole.visits.user, first_visits(whole)
+    known = [fold.earlier[whole.starts[user[fold.held & is_first]]] for fold in folds]
+    return bool(sum(map(np.sum, known)) >= _LEAST_RETURNING * sum(map(len, known)))

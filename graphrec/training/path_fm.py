@@ -1,33 +1,36 @@
 """Train `path-fm`: learn on folds what each signal is worth, then fit the signals on all data."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from graphrec.data.derived import BUILT_IN
+from graphrec.data.snapshot import VISITED
 from graphrec.kernels.arrays import Bools
 from graphrec.pipeline.ranker import NEW_PLACES, NEXT_ANY, NEXT_NEW, Ranker
 from graphrec.pipeline.retrieval import AllowedItems
+from graphrec.pipeline.scorers import FMScorer
 from graphrec.runtime.progress import Progress
 from graphrec.signals import defaults
+from graphrec.signals.attributes import AttributePeers, SimilarContent
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query, first_visits
 from graphrec.signals.signal import SignalSpec
 from graphrec.store.report import ScorerReport
 from graphrec.training import queries
 from graphrec.training.folds import Fold, make_folds
-from graphrec.training.selection import FITS, choose, is_enough
+from graphrec.training.selection import FEWEST_CASES, FITS, choose, is_enough
 from graphrec.training.settings import TrainSettings
+from graphrec.training.simple import best_simple
 from graphrec.training.study import FoldCases, study_fold
 from graphrec.training.table import TrainingTable
 
+NEWCOMERS = "newcomers"
 _VALIDATION_EVERY = 5
-_SIMPLE = {
-    NEW_PLACES: defaults.CO_VISITS,
-    NEXT_NEW: defaults.CO_VISITS,
-    NEXT_ANY: defaults.REPEAT_VISITS,
-}
-"""For each question, the signal that a learnt scorer must beat."""
+_WITHHELD, _FAMOUS = 0.1, 0.05
+_UNVISITED_EVERY = 4
+_LARGE_TABLE = 200_000
 
 
 def fit_path_fm(
@@ -41,11 +44,15 @@ def fit_path_fm(
 ) -> tuple[Ranker, dict[str, ScorerReport]]:
     """The ranker, and a report on each scorer that was learnt."""
     specs = {NEW_PLACES: [*general, *own]}
+    walks = [defaults.CO_VISITS, defaults.CO_VISITS_LOG]
+    rivals = {NEW_PLACES: walks, NEXT_NEW: walks, NEXT_ANY: [defaults.REPEAT_VISITS]}
     folds = make_folds(network, settings)
-    if settings.context and folds[0].is_in_time:
+    if settings.context and folds[0].is_ordered:
         specs |= {question: [*contextual, *own] for question in (NEXT_NEW, NEXT_ANY)}
-    snapshot = network.snapshot
-    size = min(settings.candidates, len(snapshot.pois))
+    if personal := [spec for spec in own if _needs_no_history(spec, network)]:
+        specs[NEWCOMERS] = [*(it for it in general if it in defaults.NEWCOMERS), *personal]
+        rivals[NEWCOMERS] = [defaults.FRIENDS, *personal]
+    size = min(settings.candidates, len(network.snapshot.pois))
     tables = {name: TrainingTable(it, size) for name, it in specs.items()}
     _gather(tables, network, folds, allowed, settings.cases // len(folds), progress)
 
@@ -53,13 +60,39 @@ def fit_path_fm(
     reports = {}
     with progress.task("Weighing the signals", len(tables) * FITS) as advance:
         for question in specs:
-            if is_enough(table := tables.pop(question)):
-                scorer, reports[question] = choose(table, _SIMPLE[question], settings, advance)
-                if reports[question].served:
-                    ranker = ranker.having(question, scorer)
-            del table
+            is_large = len(tables[question].x) > _LARGE_TABLE
+            scorer, report = _best(tables.pop(question), rivals[question], settings, advance)
+            if is_large:
+                gc.collect()  # on a first run, numba's compiler leaves cycles that hold the table
+            if report:
+                reports[question] = report
+            # Here and now, the rules know more than a simple model does.
+            if scorer and (question in (NEW_PLACES, NEWCOMERS) or not scorer.scores_only):
+                ranker = ranker.having(question, scorer)
     with progress.task("Fitting the signals on all visits"):
         return ranker.refit(network), reports
+
+
+def _best(
+    table: TrainingTable,
+    rivals: Sequence[SignalSpec],
+    settings: TrainSettings,
+    advance: Callable[[int], None],
+) -> tuple[FMScorer | None, ScorerReport | None]:
+    """The FM if it beats the best simple model, or else that. None with too few cases to tell."""
+    if not len(table.x) or np.count_nonzero(table.labels.length) < FEWEST_CASES:
+        return None, None
+    simple = best_simple(table, rivals)
+    if not is_enough(table):
+        return simple.scorer, None
+    scorer, report = choose(table, simple, settings, advance)
+    return scorer if report.served else simple.scorer, report
+
+
+def _needs_no_history(spec: SignalSpec, network: Network) -> bool:
+    if spec.path:
+        return network.path(spec.path).steps[0].relation not in BUILT_IN
+    return spec.kind is AttributePeers
 
 
 def _gather(
@@ -73,26 +106,40 @@ def _gather(
     whole = Query.everyone(network.snapshot)
     visits, is_first = whole.visits, first_visits(whole)
     new: Bools = visits.liked & is_first & allowed.new[visits.poi]
-    again = (
-        visits.liked
-        & ~is_first
-        & (allowed.new if allowed.again is None else allowed.again)[visits.poi]
-    )
+    again = visits.liked & ~is_first & (visits.means == VISITED)
+    again &= (allowed.new if allowed.again is None else allowed.again)[visits.poi]
+    has_content = any(spec.kind is SimilarContent for spec in tables[NEW_PLACES].specs)
     set_aside = np.random.default_rng(network.seed).permutation(len(whole)) % _VALIDATION_EVERY == 0
+    only_new = AllowedItems(allowed.new)
 
     def study(index: int, fold: Fold) -> None:
-        earlier = network.having(visits.take(fold.earlier))
-        # The latest windows validate, or without times, a fifth of the users.
+        # The latest windows validate, or in other folds, a fifth of the users.
         latest = index < max(len(folds) // _VALIDATION_EVERY, 1)
         validates = np.full(len(whole), latest) if fold.is_in_time else set_aside
-        asked = {NEW_PLACES: queries.new_places(earlier, whole, fold, allowed.new, limit)}
-        if NEXT_ANY in tables:
-            asked[NEXT_NEW] = queries.next_visits(earlier, whole, fold.held & new, limit)
-            asked[NEXT_ANY] = queries.next_visits(earlier, whole, fold.held & (new | again), limit)
-        listed = dict.fromkeys(asked, AllowedItems(allowed.new)) | {NEXT_ANY: allowed}
-        parts = [
-            FoldCases(tables[q], it, validates[it.users], listed[q]) for q, it in asked.items()
+        withholds = has_content and index % 2 == 1 and not validates.all()
+        known = fold.earlier & ~_withheld(network, index)[visits.poi] if withholds else fold.earlier
+        earlier, firsts = network.having(visits.take(known)), fold._replace(held=fold.held & new)
+        asked = [
+            (NEW_PLACES, queries.new_places(earlier, whole, firsts, allowed.new, limit), only_new)
         ]
+        if withholds:
+            unvisited = only_new.narrowed(earlier.visitors == 0)
+            taught = fold._replace(held=firsts.held & ~validates[visits.user])
+            cases = queries.new_places(
+                earlier, whole, taught, unvisited.new, limit // _UNVISITED_EVERY
+            )
+            asked.append((NEW_PLACES, cases, unvisited))
+        if NEWCOMERS in tables:
+            cases = queries.newcomers(earlier, whole, firsts, allowed.new, limit // 2)
+            asked.append((NEWCOMERS, cases, only_new))
+        if NEXT_ANY in tables:
+            for name, wanted, listed in (
+                (NEXT_NEW, new, only_new),
+                (NEXT_ANY, new | again, allowed),
+            ):
+                wanted = fold.held & wanted & (visits.means == VISITED)
+                asked.append((name, queries.next_visits(earlier, whole, wanted, limit), listed))
+        parts = [FoldCases(tables[q], it, validates[it.users], listed) for q, it, listed in asked]
         study_fold(earlier, parts, progress, f"Studying fold {index + 1} of {len(folds)}")
 
     for index, fold in enumerate(folds):
@@ -100,3 +147,11 @@ def _gather(
             study(index, fold)
         if index == 0:
             gc.collect()  # numba's compiler leaves cycles that hold its callers' signals
+
+
+def _withheld(network: Network, fold: int) -> Bools:
+    """Places to treat as newly opened, so that the model learns to judge one by what it is."""
+    visitors = network.visitors
+    drawn = np.random.default_rng([network.seed, fold]).random(len(visitors)) < _WITHHELD
+    ordinary: Bools = visitors < np.quantile(visitors, 1 - _FAMOUS)
+    return drawn & ordinary

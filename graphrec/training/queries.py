@@ -1,6 +1,6 @@
 """Held-out visits as questions to the scorer, each with its right answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,12 +38,35 @@ def new_places(
     earlier: Network, whole: Query, fold: Fold, allowed: Bools, limit: int
 ) -> LabelledQueries:
     """Given the earlier part of a user's history, which new places do they go on to like?"""
-    everyone, visits = Query.everyone(earlier.snapshot), whole.visits
+    everyone = Query.everyone(earlier.snapshot)
+    return _asked(everyone, everyone.history().lengths > 0, earlier, whole, fold, allowed, limit)
+
+
+def newcomers(
+    earlier: Network, whole: Query, fold: Fold, allowed: Bools, limit: int
+) -> LabelledQueries:
+    """The same with the history hidden, so that every user can stand for one who has none."""
+    everyone = Query.everyone(earlier.snapshot)
+    been = everyone.visited.visits
+    hidden = replace(everyone, visits=replace(been, liked=np.zeros(len(been), bool)))
+    return _asked(hidden, ~earlier.snapshot.opted_out, earlier, whole, fold, allowed, limit)
+
+
+def _asked(
+    everyone: Query,
+    may_ask: Bools,
+    earlier: Network,
+    whole: Query,
+    fold: Fold,
+    allowed: Bools,
+    limit: int,
+) -> LabelledQueries:
+    visits = whole.visits
     held = fold.held & visits.liked & allowed[visits.poi]
     pairs = np.unique(pair_keys(visits.user[held], visits.poi[held]))
     later = Rows.grouped(pairs >> 32, pairs & 0xFFFFFFFF, np.ones(len(pairs)), len(everyone))
     later = later.where(~later.within(everyone.seen))
-    users = np.flatnonzero((later.lengths > 0) & (everyone.history().lengths > 0))
+    users = np.flatnonzero((later.lengths > 0) & may_ask)
     random = np.random.default_rng([earlier.seed, len(pairs)])
     users = np.sort(random.permutation(users)[:limit])
     stops = everyone.starts[users + 1]

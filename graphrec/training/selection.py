@@ -11,15 +11,15 @@ from graphrec.models.fm import FM
 from graphrec.models.listwise import ListwiseLoss
 from graphrec.models.svrg import Epoch, FMSettings, fit_fm
 from graphrec.pipeline.scorers import FMScorer, Scaling
-from graphrec.signals.signal import SignalSpec
 from graphrec.store.report import Convergence, Recalls, ScorerReport, Trial
 from graphrec.training.settings import TrainSettings
+from graphrec.training.simple import Simple
 from graphrec.training.table import TrainingTable, Validation
 
 # Each λ is divided by √cases, the rate at which a gradient's noise shrinks.
 LAMBDAS_W = (0.3, 2.0, 4.0, 6.0, 8.0, 12.0)
 LAMBDAS_V = (0.9, 2.0)
-FITS = len(LAMBDAS_W) + len(LAMBDAS_V) + 1
+FITS = len(LAMBDAS_W) + len(LAMBDAS_V) + 2
 FEWEST_CASES = 20
 _LEAST_SQUARE = 0.4
 _CHUNK_ROWS = 4096
@@ -43,17 +43,16 @@ def is_enough(table: TrainingTable) -> bool:
 
 def choose(
     table: TrainingTable,
-    simple: SignalSpec,
+    simple: Simple,
     settings: TrainSettings,
     advance: Callable[[int], None],
 ) -> tuple[FMScorer, ScorerReport]:
-    """Fit a scorer, and report it beside popularity and the `simple` signal.
+    """Fit a scorer, and report it beside popularity and the `simple` model.
 
     This uses up `table.x`, which is too large to copy.
     """
-    labels, names = table.labels, [spec.key for spec in table.specs]
+    labels = table.labels
     validation = Validation(labels)
-    simple_scores = table.x[validation.rows, np.searchsorted(table.groups, names.index(simple.key))]
     scaling, trials = Scaling.fit(table.x), _Trials(validation, settings, advance)
     offsets = np.concatenate(([0], np.cumsum(labels.length[labels.length > 0])))
     target = labels.target * ~validation.rows
@@ -65,25 +64,26 @@ def choose(
     least = min(point.loss for point in path)
     sparsest = [point for point in path if point.loss <= least * (1 + settings.tolerance)][-1]
     kept = sparsest.fm.kept | [it.kind.per_user and settings.rank > 0 for it in table.specs]
-    kept[names.index(simple.key)] |= not sparsest.fm.kept.any()
+    kept[table.specs.index(simple.scorer.specs[0])] |= not sparsest.fm.kept.any()
     features = np.flatnonzero(kept[table.groups])
     groups = (np.cumsum(kept) - 1)[table.groups[features]]
     problem = replace(problem, x=_keep_columns(problem.x, features), groups=groups)
 
     points = trials.along(problem, [(LAMBDAS_W[0], penalty) for penalty in LAMBDAS_V])
+    # On a small graph, any interaction is learnt by heart.
+    points += trials.along(problem, [(max(penalties[:2]), None)])
     best = min(points, key=lambda point: point.loss)
     fm, trace = fit_fm(replace(problem, target=labels.target), best.settings, best.fm)
     advance(1)
     specs = tuple(spec for spec, keep in zip(table.specs, kept, strict=True) if keep)
     parts = zip(specs, validation.importance(fm, problem.x).tolist(), strict=True)
-    simple_recall = validation.recall(simple_scores)
     report = ScorerReport(
-        served=best.recall > simple_recall,
+        served=best.recall >= simple.recall and best.recall > 0,
         cases=len(labels.length),
         validation=Recalls(
             cases=validation.lists.height,
             recall=best.recall,
-            simple=simple_recall,
+            simple=simple.recall,
             popularity=validation.popularity,
         ),
         lasso=[_trial(point, point is sparsest) for point in path],

@@ -30,7 +30,7 @@ class TrainSettings(BaseModel):
     paths: tuple[str, ...] = ()
     """Meta paths from a user to a place, to use beside the built-in ones."""
     discover: bool = False
-    """Also try the schema's short paths."""
+    """Also try the schema's other short paths, beside those through each mapped node type."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     candidates: int = Field(default=120, ge=10, le=1000)
     """How many new places are scored for each user."""

@@ -15,11 +15,15 @@ from graphrec.errors import InputError
 from graphrec.inputs import Input, Tables, read_tables
 from graphrec.model import Model
 from graphrec.paths.shape import spell
+from graphrec.pipeline.ranker import NEW_PLACES
+from graphrec.pipeline.scorers import FMScorer
 from graphrec.runtime.home import home as find_home
-from graphrec.runtime.progress import SILENT, Progress
+from graphrec.runtime.progress import SILENT, Progress, audible
 from graphrec.runtime.signatures import with_keywords
+from graphrec.signals.defaults import CO_VISITS, POPULARITY
 from graphrec.signals.signal import Signal, SignalSpec
 from graphrec.store import kept
+from graphrec.store.saved import SavedModel
 from graphrec.training import tuning
 from graphrec.training.fit import fit
 from graphrec.training.latent_fm import count_half_paths
@@ -87,12 +91,25 @@ def train(
     if tune is not None:
         tuning.search(attempt, given, tune, home, progress)
     trained = attempt(tuning.saved(home, progress, given), progress).trained
+    if notice := _fallback_notice(trained):
+        audible(progress).note(notice)
     if live:  # someone may have been forgotten meanwhile, also from another home
         trained = kept.without_erased(trained, live.erasures.current())
     if promote or (promote is None and live):
         with progress.task("Saving the model"):
             kept.promote(trained, home, force=force)
     return Model(trained, live)
+
+
+def _fallback_notice(trained: SavedModel) -> str | None:
+    report, scorer = trained.report.rankers.get(NEW_PLACES), trained.ranker.scorers.get(NEW_PLACES)
+    if trained.report.model != "path-fm" or (report and report.served):
+        return None
+    specs = scorer.specs if isinstance(scorer, FMScorer) else (CO_VISITS, POPULARITY)
+    cause = "There are too few visits to learn a ranker from"
+    if report:
+        cause = "The learnt ranker did no better on validation data"
+    return f"{cause}, so a simple model is served: {' and '.join(it.label for it in specs)}."
 
 
 def given_settings(

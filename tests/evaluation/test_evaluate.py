@@ -139,4 +139,14 @@ def test_a_graph_with_nothing_to_test_on_is_an_error(visits):
 
 def test_a_tiny_graph_still_gets_a_page():
     snapshot = build_snapshot({"user": list("aaabbbccc"), "poi": list("123124134")})
-    assert "<svg" in run.evaluate_split(Split.of(snapshot), ["path-fm", "latent-fm"]).html()
+    evaluation = run.evaluate_split(Split.of(snapshot), ["path-fm", "latent-fm"])
+    assert "<svg" in evaluation.html() and "nan" not in evaluation.html()
+    assert "too few users for an interval" in evaluation.verdicts()[0]
+    assert "±" not in evaluation.summary().to_string()
+
+
+def test_a_test_file_is_read_on_the_graphs_rating_scale(graph):
+    graph.load(pd.DataFrame({"user": "a", "poi": list("123"), "rating": [9, 10, 7]}))
+    test = pd.DataFrame({"user": "a", "poi": list("45"), "rating": [4, 5]})
+    assert not run._test_checkins(graph, test, None)["liked"].any()
+    assert run._test_checkins(graph, test, "1-5")["liked"].all()

@@ -4,10 +4,12 @@ import pytest
 from scipy.sparse import csr_array
 
 from graphrec.data.building import build_snapshot
+from graphrec.data.snapshot import SAVED, VISITED
 from graphrec.errors import InputError
 from graphrec.evaluation.baselines import RP3beta, strongest_product
 from graphrec.evaluation.splits import Split
 from graphrec.evaluation.tasks import NextVisits
+from graphrec.runtime.progress import LOGGED
 
 
 def checkins(text):
@@ -48,6 +50,21 @@ def test_without_times_whole_pairs_are_held_out_and_a_time_split_is_refused():
         Split.of(snapshot, "time")
     with pytest.raises(InputError, match="time, user, random"):
         Split.of(snapshot, "weekly")
+
+
+def test_the_default_split_has_enough_cases_and_another_names_it(caplog):
+    user = np.repeat(np.arange(30), 5)  # one user after another, so nobody spans a cut in time
+    visits = {"user": user.astype(str), "poi": list("12345") * 30}
+    snapshot = build_snapshot(visits | {"time": np.datetime64("2024-01-01T00") + np.arange(150)})
+    assert len(Split.chosen(snapshot, None, 0, LOGGED).new_places[0]) == 30
+    assert "so --split user is used" in caplog.text
+    assert not len(Split.chosen(snapshot, "time", 0, LOGGED).new_places[0])
+    assert "--split user has 30" in caplog.text
+
+
+def test_a_saved_place_is_still_a_new_one():
+    train = build_snapshot(checkins("a1@0 a2@1").assign(means=[VISITED, SAVED]))
+    assert Split.against(train, checkins("a1@5 a2@6")).new_places[1].indices.tolist() == [1]
 
 
 def test_new_places_are_liked_and_unvisited_and_unknown_places_are_misses():

@@ -40,6 +40,7 @@ def test_dropped_signals_are_not_counted(model):
     ranker = model.trained.ranker
     always = {spec.label for it in ranker.scorers.values() for spec in it.retrievers}
     always |= {it.specs[0].label for it in ranker.scorers.values() if it.scores_only}
+    always |= {it.label for it in defaults.HERE_AND_NOW if it.kind.per_user}
     dropped = set(weights["signal"]) - set(weights["signal"][weights["kept"]]) - always
     unused = {
         it.key for it in (*defaults.NEW_PLACES, *defaults.HERE_AND_NOW) if it.label in dropped
@@ -88,7 +89,7 @@ def test_a_tiny_graph_serves_the_simple_path():
     assert next(iter(table["shares"][0])) == "co-visit walk"
 
 
-def test_discovery_finds_a_planted_brand_loyalty():
+def test_a_planted_brand_loyalty_is_found_by_default():
     checkins, brands = loyal_customers()
     held = checkins.groupby("user").tail(1)
     snapshot = snapshot_of(checkins.drop(held.index), links={BRAND: brands})
@@ -96,10 +97,9 @@ def test_discovery_finds_a_planted_brand_loyalty():
     def recall(model):
         return len(model.recommend(all=True).merge(held)) / len(held)
 
-    plain, found = fit(snapshot, **QUICK), fit(snapshot, discover=True, **QUICK)
+    plain, found = fit(snapshot_of(checkins.drop(held.index)), **QUICK), fit(snapshot, **QUICK)
     assert found.weights()["signal"][0] == "U-P-Brand-P"
     assert recall(found) > recall(plain) + 0.15
-    assert recall(fit(snapshot, paths=["U-P-Brand-P"], **QUICK)) > recall(plain) + 0.15
     assert found.recommend("0", 1, reasons=True)["reason"][0].startswith("The same brand as")
 
 

@@ -78,7 +78,7 @@ def visit_links(tables: Tables, poi: End, zones: Texts, schema: Schema) -> Timed
     hop = schema.visits[0]
     kind = _kind(schema.user, hop, schema.poi, {}, {hop.slot: "$slot[row]"})
     if "rating" in checkins and hop.rating:
-        columns["rating"] = _ratings(checkins["rating"].to_numpy(), tables.rating_scale, hop)
+        columns["rating"] = stored_ratings(checkins["rating"].to_numpy(), tables.rating_scale, hop)
         stored = f"coalesce(toFloatOrNull({value_of('link', hop.rating)}), Infinity)"
         kind = replace(
             kind,
@@ -88,7 +88,7 @@ def visit_links(tables: Tables, poi: End, zones: Texts, schema: Schema) -> Timed
     return TimedLinks(kind, End.of(checkins["user"]), poi, columns)
 
 
-def _ratings(given: Floats, scale: Scale | None, hop: VisitHop) -> Floats:
+def stored_ratings(given: Floats, scale: Scale | None, hop: VisitHop) -> Floats:
     """Stars out of five, unless the mapping's `liked_from` shows that it has a scale of its own."""
     if 1 < hop.liked_from <= 5:
         return (scale or Scale(0, 5)).stars(given)
