@@ -52,7 +52,7 @@ def read_snapshot(path):
 
 def gigabytes(pid, name):
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(name)) * 1024 / 1e9
+    return next(int(line.split()[1]) for line in lines if line.startswith(name)) / 2**20
 
 
 def cpu_seconds(pid):
@@ -69,7 +69,7 @@ def scratch_gigabytes(pid):
         except OSError:
             continue
         sizes[found.st_ino] = found.st_blocks * 512 * (found.st_nlink == 0)
-    return sum(sizes.values()) / 1e9
+    return sum(sizes.values()) / 2**30
 
 
 class Watch(Progress):
@@ -165,7 +165,7 @@ def main():
     users = model.users.values[:: max(len(model.users) // LISTED_USERS, 1)].tolist()
     lists = graphrec.load_model(path).recommend(users, raw=True)[["user", "poi", "score"]]
     print(f"All processes together: {watch.together:.2f} GB resident at most")
-    print(f"The model: {path.stat().st_size / 1e9:.2f} GB")
+    print(f"The model: {path.stat().st_size / 2**30:.2f} GB")
     print(f"The lists' digest: {hashlib.sha256(lists.to_csv().encode()).hexdigest()[:16]}")
 
 

@@ -9,17 +9,19 @@ import socket
 import time
 
 import distributed
+import numpy as np
 import pandas as pd
 import pytest
 
 import graphrec
 from graphrec.db.client.worker import WorkerRunner
 from graphrec.errors import DatabaseError
+from graphrec.runtime import spill
 from graphrec.runtime.cluster import ClusterError
 from graphrec.runtime.parallel import across
 from tests.pipeline.cities import small_city
 
-# Without times there are two cuts, not twelve.
+# Without times there are two folds, not twelve.
 SETTINGS = {"cases": 300, "candidates": 40}
 
 
@@ -66,11 +68,19 @@ def test_a_large_input_reaches_each_worker_once(client):
     assert os.getpid() not in {pid for pid, _ in found}
 
 
+def total(array, item):
+    return array.sum()
+
+
 def hold_and_wait(address, holding):
     with graphrec.on_cluster(address):
-        across(max, [0], [1])
+        across(total, [np.ones(spill.SMALLEST)], range(8))
         holding.set()
         time.sleep(600)
+
+
+def spill_files(client):
+    return sum(client.run(lambda: len(spill._files)).values())
 
 
 def held_inputs(client):
@@ -91,14 +101,16 @@ def test_a_killed_job_leaves_nothing_on_the_cluster_and_spares_other_jobs(client
         job.start()
         try:
             assert holding.wait(120)
-            assert len(held_inputs(client)) == 2 * len(ours) == 6
+            assert len(held_inputs(client)) == 3 * len(ours) == 9  # the array travels alone
+            assert spill_files(client) == 2
         finally:
             job.kill()
             job.join()
         deadline = time.monotonic() + 30
-        while held_inputs(client) != ours and time.monotonic() < deadline:
+        while (held_inputs(client) != ours or spill_files(client)) and time.monotonic() < deadline:
             time.sleep(0.05)
         assert held_inputs(client) == ours
+        assert spill_files(client) == 0
     assert held_inputs(client) == []
 
 
@@ -134,9 +146,34 @@ def test_the_lists_equal_the_local_ones_though_a_worker_is_killed(
             model = graphrec.train(graph, kind, **SETTINGS)
             found = model.recommend(all=True, k=60, reasons=True)
             pd.testing.assert_frame_equal(found, table, check_exact=True)
-    assert works == {"_page", "_count", "_factor", "_rank"}
+    assert works == {"_page", "_fit", "_describe", "fit_batch", "_factor", "_rank"}
     assert victim not in client.run(os.getpid).values()
     assert not any(server.password.encode() in message for message in sent)
+
+
+def test_training_through_temporary_files_gives_the_same_lists_and_leaves_none(client, monkeypatch):
+    checkins, pois, friends = small_city()
+    tables = {"checkins": checkins, "pois": pois, "friends": friends}
+    monkeypatch.setattr("graphrec.training.folds.MOST_WINDOWS", 2)
+    local = graphrec.train(**tables, **SETTINGS)
+
+    def spill_from(size):
+        spill.SMALLEST = size
+
+    client.wait_for_workers(2)
+    usual = spill.SMALLEST
+    monkeypatch.setattr(spill, "SMALLEST", 8192)
+    client.run(spill_from, spill.SMALLEST)
+    try:
+        with graphrec.on_cluster(client.scheduler.address):
+            model = graphrec.train(**tables, **SETTINGS)
+            assert spill_files(client) > 0
+    finally:
+        client.run(spill_from, usual)
+    assert spill_files(client) == 0
+    for options in ({}, {"at": checkins["time"].max(), "revisits": True}):
+        found, expected = (it.recommend(all=True, reasons=True, **options) for it in (model, local))
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
 def test_a_worker_refuses_to_read_another_database(server_env, monkeypatch):

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from graphrec.data.building import make_visits
 from graphrec.data.ids import UNKNOWN
+from graphrec.data.relations import FRIEND
 from graphrec.data.snapshot import DISMISSED, NO_VALUE, Snapshot, Visits
 from graphrec.errors import UnavailableError
 from graphrec.inputs import Input, read_history
 from graphrec.kernels.arrays import Bools, Ints
-from graphrec.kernels.rows import Rows
+from graphrec.kernels.rows import Rows, ranges
 from graphrec.signals.query import Context, Profiles, Query
 
 if TYPE_CHECKING:
@@ -50,15 +52,19 @@ class StoredHistories:
     """The model's own copy of the graph, less what live reads have since found withdrawn."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.everyone = Query.everyone(snapshot)
+        self.snapshot = snapshot
         self.closed = np.zeros(len(snapshot.pois), dtype=bool)
         self.withdrawn = snapshot.opted_out.copy()
         self.knows_consent = not snapshot.database
         """Without a database behind it, nobody can opt out after training."""
 
+    @cached_property
+    def everyone(self) -> Query:
+        return Query.everyone(self.snapshot)
+
     def query(self, users: Sequence[str]) -> Query:
-        rows = self.everyone.world.users.rows(users)
-        query = self.everyone.upto(rows, self.everyone.starts[rows + 1], Context.absent(len(rows)))
+        rows = self.snapshot.users.rows(users)
+        query = _stored_query(self.snapshot, rows)
         friends, withdrawn = query.friends, rows != UNKNOWN
         withdrawn[withdrawn] = self.withdrawn[rows[withdrawn]]
         query = replace(query, friends=friends.where(self.active(friends.columns)))
@@ -80,7 +86,7 @@ class LiveHistories:
     knows_consent = True
 
     def query(self, users: Sequence[str]) -> Query:
-        world = self.stored.everyone.world
+        world = self.stored.snapshot
         found, rows = self.graph.histories(users, world), world.users.rows(users)
         personal = found.exists & ~found.opted_out & ~found.excluded
         self.stored.withdrawn[rows[rows != UNKNOWN]] = ~personal[rows != UNKNOWN]
@@ -93,14 +99,30 @@ class LiveHistories:
         return _impersonal(query, ~personal)
 
     def listable(self, pois: Ints) -> Bools:
-        found = self.graph.servable(self.stored.everyone.world.pois.values[pois].tolist())
+        found = self.graph.servable(self.stored.snapshot.pois.values[pois].tolist())
         self.stored.closed[pois] = ~found
         return found
 
     def active(self, users: Ints) -> Bools:
-        found = self.graph.reachable(self.stored.everyone.world.users.values[users].tolist())
+        found = self.graph.reachable(self.stored.snapshot.users.values[users].tolist())
         self.stored.withdrawn[users] = ~found
         return found
+
+
+def _stored_query(world: Snapshot, users: Ints) -> Query:
+    """`Query.everyone(world).take(users)`, at a cost that does not grow with the graph."""
+
+    def rows_of(sorted_users: Ints) -> tuple[Ints, Ints]:
+        wanted = users.astype(sorted_users.dtype)  # or NumPy would convert the long array
+        return ranges(*(np.searchsorted(sorted_users, wanted, it) for it in ("left", "right")))
+
+    starts, rows = rows_of(world.visits.user)
+    owners = np.repeat(np.arange(len(users), dtype=np.int32), np.diff(starts))
+    visits, links = replace(world.visits.take(rows), user=owners), world.links[FRIEND.name]
+    starts, rows = rows_of(links.source)
+    friends = Rows(starts, links.target[rows], links.weight[rows].astype(np.float32))
+    refusing = world.opted_out[links.source[rows]] | world.opted_out[friends.columns]
+    return Query(world, visits, friends.where(~refusing), users, Context.absent(len(users)))
 
 
 def _impersonal(query: Query, users: Bools) -> Query:

@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,7 +36,7 @@ class _Memo:
     def __init__(self) -> None:
         self._locks: dict[Hashable, threading.Lock] = {}
         self._values: dict[Hashable, Any] = {}
-        self._spill = Spill()
+        self.spill = Spill()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Memo, ()  # a cluster's worker derives what it needs
@@ -44,9 +44,24 @@ class _Memo:
     def get(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._values:
-                self._values[key] = self._spill.hold(compute())
+                self._values[key] = self.spill.hold(compute())
         value: Derived = self._values[key]
         return value
+
+
+class table_property(Generic[Derived]):
+    """A property that is a `Network.table`. Its owner is a network, or has one as `network`."""
+
+    def __init__(self, compute: Callable[[Any], Derived]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, owner: Any, kind: type | None = None) -> Derived:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        network: Network = getattr(owner, "network", owner)
+        table = network.table(self._compute.__qualname__, lambda: self._compute(owner))
+        vars(owner)[self._compute.__name__] = table  # the next look-up ends there
+        return table
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +73,22 @@ class Network:
     current: _Memo = field(default_factory=_Memo)
     counted: Mapping[Step, Links] = field(default_factory=dict)
     """By `as_counted` step: the links that Cypher counted on the whole graph. No fold has any."""
+    tables: dict[str, Any] = field(default_factory=dict)
+    """By name: what `table` has derived, or what a model's file held."""
+
+    def table(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+        """Something that follows from the snapshot alone, and that a saved model keeps.
+
+        It must not depend on which places are eligible or private, which a mapping can change.
+        """
+
+        def find() -> Any:
+            if (name := str(key)) not in self.tables:
+                self.tables[name] = self.current.spill.hold(compute())
+            return self.tables[name]
+
+        value: Derived = self.current.get(("table", key), find)
+        return value
 
     def having(self, visits: Visits) -> "Network":
         """The same graph with only these visits."""
@@ -82,13 +113,15 @@ class Network:
             matrix.data = damped(matrix.data, counts).astype(np.float32)
             return matrix
 
-        lifts = tuple(carried(path, index)), tuple(carried(path, index + 1))
-        return memo.get((step, lifts, counts == "once"), build)
+        key = _hop_key(path, index)
+        if counts != "once":
+            return memo.get((key, "log"), build)
+        return self.table(key, lambda: memo.get(key, build))
 
     def hop_back(self, path: MetaPath, index: int) -> csr_array:
         """The same from the step's end, with each link counted once."""
-        hop = self.hop(path, index, "once")
-        return self.current.get(("back", id(hop)), lambda: hop.T.tocsr())
+        key = "back", _hop_key(path, index)
+        return self.table(key, lambda: self.hop(path, index, "once").T.tocsr())
 
     def visited(self, counts: Counts = "once") -> csr_array:
         """Users by POIs. The columns of places that are not `crowded` are empty."""
@@ -104,26 +137,21 @@ class Network:
         """Whether each POI has so many visitors that none of them shows through it."""
         return self._visitor_counts[1]
 
-    @property
+    @table_property
     def has_times(self) -> bool:
-        return self.current.get("timed", lambda: has_links(self.snapshot, NEXT))
+        return has_links(self.snapshot, NEXT)
 
-    @property
+    @table_property
     def now(self) -> int:
         """When the data ends. A few visits with a wrong date cannot move it."""
+        instants = self.snapshot.visits.instant
+        timed = instants[instants != NO_TIME]
+        return int(np.quantile(timed, 0.999, method="higher")) if len(timed) else 0
 
-        def find() -> int:
-            instants = self.snapshot.visits.instant
-            timed = instants[instants != NO_TIME]
-            return int(np.quantile(timed, 0.999, method="higher")) if len(timed) else 0
-
-        return self.current.get("now", find)
-
-    @property
+    @table_property
     def usual_zone(self) -> str:
         """The time zone of most POIs."""
-        zones = self.snapshot.places.zone
-        return self.lasting.get("zone", lambda: str(Counter(zones.tolist()).most_common(1)[0][0]))
+        return str(Counter(self.snapshot.places.zone.tolist()).most_common(1)[0][0])
 
     @property
     def categories(self) -> csr_array:
@@ -135,26 +163,27 @@ class Network:
         """POIs by their nearest POIs, weighted by closeness, and the km to the 8th and 32nd."""
         return self.lasting.get("neighbours", lambda: _nearest(self.points))
 
-    @property
+    @table_property
     def points(self) -> Floats:
         """Each POI's place on the globe in km, or NaN."""
         places = self.snapshot.places
         return self.lasting.get("points", lambda: on_globe(places.lat, places.lon))
 
-    @property
+    @table_property
     def _visitor_counts(self) -> tuple[Floats, Bools]:
-        def count() -> tuple[Floats, Bools]:
-            visits, size = self.snapshot.visits, len(self.snapshot.pois)
-            liked = visits.liked
-            pairs = merged_links(visits.user[liked], visits.poi[liked], visits.weight[liked])
-            visitors = np.bincount(pairs.target, damped(pairs.weight, "once"), size)
-            return visitors.astype(np.float32), np.bincount(pairs.target, minlength=size) >= CROWD
-
-        return self.current.get("visitors", count)
+        visits, size = self.snapshot.visits, len(self.snapshot.pois)
+        liked = visits.liked
+        pairs = merged_links(visits.user[liked], visits.poi[liked], visits.weight[liked])
+        visitors = np.bincount(pairs.target, damped(pairs.weight, "once"), size)
+        return visitors.astype(np.float32), np.bincount(pairs.target, minlength=size) >= CROWD
 
     def _links(self, relation: Relation) -> Links:
         links = links_of(self.snapshot, relation)
         return shared_links(links, relation, self.crowded, self.snapshot.opted_out)
+
+
+def _hop_key(path: MetaPath, index: int) -> Hashable:
+    return path.steps[index], tuple(carried(path, index)), tuple(carried(path, index + 1))
 
 
 def _nearest(points: Floats) -> tuple[csr_array, Floats]:

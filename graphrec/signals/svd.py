@@ -22,7 +22,8 @@ and with popular places counting for more."""
 _RANK = 256
 _SPARE_RANK = 32
 _POWER_STEPS = 3
-_CHUNK_COLUMNS, _CHUNK_ROWS = 96, 2**15
+_CHUNK_COLUMNS, _CHUNK_ROWS = 96, 24_576
+"""Multiples of the tiles that vector loops and BLAS work in, so that chunks change no rounding."""
 _DAMPING = {"plain": (0.4, 0.4), "neighbours": (0.4, 0.4), "log": (0.3, 0.22)}
 """The powers of a user's and of a POI's degree that divide a visit."""
 

@@ -20,13 +20,21 @@ class SVDppScore(Signal):
     topic = "together"
 
     model: SVDpp
+    pois: Floats | None = None
+    gram: Floats | None = None
+    """What the model derives for scoring. In the file, no process has to derive it again."""
+
+    def __post_init__(self) -> None:
+        if self.pois is not None:
+            vars(self.model).update(_pois=self.pois, _gram=self.gram)
 
     @classmethod
     def fit(cls, network: Network) -> "SVDppScore":
         settings = SVDppSettings(
             factors=32, epochs=10, rate=0.03, zeros=4, spread=0.03, seed=network.seed
         )
-        return cls(fit_svdpp(network.visited(), settings))
+        model = fit_svdpp(network.visited(), settings)
+        return cls(model, model._pois, model._gram)
 
     @classmethod
     def turn(cls, options: dict[str, Any]) -> int:

@@ -2,7 +2,9 @@
 
 `header.json` holds the model's kind, format version and metadata. An array of numbers is
 `arrays/NAME.npy`, uncompressed and aligned, so that it is mapped into memory and not read. An
-array of text is its UTF-8 in `utf8/NAME.npy`, and where each text ends in `ends/NAME.npy`.
+array of text is its UTF-8 in `utf8/NAME.npy`, and the character at which each text ends in
+`ends/NAME.npy`. A long one has the byte at which each starts in `offsets/NAME.npy` instead, so that
+it too is mapped.
 """
 
 import errno
@@ -22,11 +24,14 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphrec.data.texts import PackedTexts
 from graphrec.errors import ModelError
 from graphrec.runtime.spill import release_pages
 
 ALWAYS_VERIFIED = 2**27
 """Comparing the checksums of this many bytes takes about a tenth of a second."""
+DECODED_AT_ONCE = 20_000
+"""A longer array of text is opened as `PackedTexts`."""
 _HEADER = "header.json"
 _ALIGNMENT, _LOCAL_HEADER, _PADDING_FIELD = 64, 30, 0xD935
 _DRAFT = ".graphrec-draft"
@@ -35,7 +40,7 @@ _DRAFT = ".graphrec-draft"
 class Archive(NamedTuple):
     version: int
     metadata: dict[str, Any]
-    arrays: dict[str, NDArray[Any]]
+    arrays: dict[str, Any]
 
 
 def save(
@@ -76,8 +81,10 @@ def load(path: str | Path, kind: str, newest_version: int, *, verify: bool = Fal
             folder, _, name = member.partition("/")
             if folder == "arrays":
                 found.arrays[name] = array
-            elif folder == "utf8":
-                found.arrays[name] = _texts(array, members[f"ends/{name}"])
+            elif folder == "ends":
+                found.arrays[name] = _texts(members[f"utf8/{name}"], array)
+            elif folder == "offsets":
+                found.arrays[name] = PackedTexts(members[f"utf8/{name}"], array)
         return found
 
 
@@ -89,7 +96,11 @@ def load_header(path: str | Path, kind: str, newest_version: int) -> Archive:
 
 def _members(arrays: Mapping[str, NDArray[Any]]) -> Iterator[tuple[str, NDArray[Any]]]:
     for name, array in arrays.items():
-        if array.dtype == object:
+        if array.dtype == object and len(array) > DECODED_AT_ONCE:
+            packed = PackedTexts.of(array)
+            yield f"utf8/{name}.npy", packed.utf8
+            yield f"offsets/{name}.npy", packed.offsets
+        elif array.dtype == object:
             text = "".join(array).encode(errors="surrogatepass")
             yield f"utf8/{name}.npy", np.frombuffer(text, np.uint8)
             yield f"ends/{name}.npy", np.cumsum([len(it) for it in array], dtype=np.int64)

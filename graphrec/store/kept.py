@@ -122,11 +122,12 @@ def load(source: Home, graph: "GraphReader | None" = None, *, verify: bool = Fal
 
 def without_erased(trained: "SavedModel", erasures: Erasures) -> "SavedModel":
     """The same model if it holds nothing that was erased, and otherwise one counted again."""
-    if not erasures:
+    if not (unchecked := erasures.other_than(trained.cleared)):
         return trained
     trained_at = datetime.fromisoformat(trained.report.trained_at).timestamp()
-    snapshot = erasures.applied(trained.snapshot, now=trained_at)
-    return trained if snapshot is trained.snapshot else trained.recounted(snapshot)
+    snapshot = unchecked.applied(trained.snapshot, now=trained_at)
+    cleared = trained if snapshot is trained.snapshot else trained.recounted(snapshot)
+    return cleared.having({}, [*trained.cleared, *erasures.ids])
 
 
 def erasures_stamp(home: Home) -> int:

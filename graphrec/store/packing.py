@@ -17,6 +17,7 @@ from graphrec.data.ids import Ids
 from graphrec.data.privacy import Privacy
 from graphrec.data.relations import Relation
 from graphrec.data.snapshot import Links, Places, Snapshot, Visits
+from graphrec.data.texts import PackedTexts
 from graphrec.errors import ModelError
 from graphrec.kernels.rows import Rows
 from graphrec.models.fm import FM
@@ -88,11 +89,11 @@ def field_names(kind: Any) -> list[str]:
     return [it.name for it in fields(kind)] if is_dataclass(kind) else list(kind._fields)
 
 
-def _packed(value: Any, name: str, named: dict[int, tuple[str, NDArray[Any]]]) -> Any:
+def _packed(value: Any, name: str, named: dict[int, tuple[str, Any]]) -> Any:
     def below(key: object, part: object) -> Any:
         return _packed(part, f"{name}/{quote(str(key), safe='')}", named)
 
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | PackedTexts):
         return {"array": named.setdefault(id(value), (name, value))[0]}
     if isinstance(value, type):
         return dict(zip(("part", "version"), _stamp(value), strict=True))

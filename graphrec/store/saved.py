@@ -1,6 +1,7 @@
 """All that training leaves behind, and its file."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from graphrec.signals.network import Network
 from graphrec.store import archive, released
 from graphrec.store.packing import pack, unpack
 from graphrec.store.report import Report
+from graphrec.store.tables import TABLES_VERSION, all_tables, stored_tables
 
 KIND, FORMAT = "recommender", 3
 
@@ -24,12 +26,32 @@ class SavedModel:
     snapshot: Snapshot
     privacy: Privacy
     ranker: Ranker
+    # A copy with other parts starts without these two, which may no longer hold.
+    tables: dict[str, Any] = field(default_factory=dict, init=False)
+    """`Network.tables` of the snapshot."""
+    cleared: set[str] = field(default_factory=set, init=False)
+    """The ids of the erasures that the snapshot is known to obey."""
+
+    def network(self) -> Network:
+        return Network(self.snapshot, self.report.seed, tables=self.tables)
+
+    def having(self, derived: Mapping[str, Any], cleared: Iterable[str] = ()) -> "SavedModel":
+        """This same model, told what is already known of its snapshot."""
+        self.tables.update(derived)
+        self.cleared.update(cleared)
+        return self
 
     def save(self, path: str | Path) -> None:
-        tree, arrays = pack(
-            {"snapshot": self.snapshot, "privacy": self.privacy, "ranker": self.ranker}
-        )
-        metadata = {"report": self.report.model_dump(mode="json"), "parts": tree}
+        derived = all_tables(self.network(), self.privacy, self.ranker)
+        parts = {"snapshot": self.snapshot, "privacy": self.privacy, "ranker": self.ranker}
+        tree, arrays = pack(parts | {"tables": derived})
+        metadata = {
+            "report": self.report.model_dump(mode="json"),
+            "tables": tree.pop("tables"),
+            "tables_version": TABLES_VERSION,
+            "cleared": sorted(self.cleared),
+            "parts": tree,
+        }
         archive.save(path, KIND, FORMAT, metadata, arrays)
 
     @classmethod
@@ -39,7 +61,9 @@ class SavedModel:
         with archive.explained(path):
             report = _report(stored)
             if stored.version > released.LAST_FORMAT:
-                return cls(report, **unpack({"dict": stored.metadata["parts"]}, stored.arrays))
+                model = cls(report, **unpack({"dict": stored.metadata["parts"]}, stored.arrays))
+                derived = stored_tables(stored.metadata, stored.arrays)
+                return model.having(derived, stored.metadata.get("cleared", ()))
             parts = released.parts(path, stored)
         return cls.fitted(report, *parts)
 
@@ -61,7 +85,8 @@ class SavedModel:
         if now.get("privacy") != before.get("privacy"):
             privacy = privacy_under(now, snapshot)
         report = self.report.model_copy(update={"mapping": now})
-        return replace(self, report=report, snapshot=snapshot, privacy=privacy)
+        changed = replace(self, report=report, snapshot=snapshot, privacy=privacy)
+        return changed.having(self.tables, self.cleared)
 
 
 def read_report(path: str | Path) -> Report:

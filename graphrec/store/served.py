@@ -29,7 +29,7 @@ class Served:
 
     def __init__(self, trained: SavedModel, generation: int = 0) -> None:
         self.trained, self.generation = trained, generation
-        self.network = Network(trained.snapshot, trained.report.seed)
+        self.network = trained.network()
         self.stored = StoredHistories(trained.snapshot)
         self.evidence = Evidence(self.network, trained.privacy)
         self.locality = Locality(self.network)

@@ -82,7 +82,7 @@ def fit(
         paths={it.label: it.path for it in (*general, *contextual, *own, *latent) if it.path},
         rankers=scorers,
     )
-    return Model(SavedModel(report, snapshot, privacy, ranker))
+    return Model(SavedModel(report, snapshot, privacy, ranker).having(network.tables))
 
 
 def _path_specs(
