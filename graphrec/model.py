@@ -14,13 +14,15 @@ from graphrec.db.mapping.schema import MAPPING_FILE, Schema
 from graphrec.errors import ModelError
 from graphrec.kernels.arrays import Bools, Floats
 from graphrec.pipeline import places
+from graphrec.pipeline.allowed import listed
 from graphrec.pipeline.audience import AudienceFinder
 from graphrec.pipeline.evidence import Evidence
 from graphrec.pipeline.history import HistorySource, LiveHistories
 from graphrec.pipeline.lists import Pipeline
 from graphrec.pipeline.locality import Locality
 from graphrec.pipeline.ranker import Ranker
-from graphrec.pipeline.request import ListRequest, list_options
+from graphrec.pipeline.request import ListRequest, Names, list_options
+from graphrec.pipeline.search import reranked
 from graphrec.runtime.display import Display
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.signatures import taking, with_keywords
@@ -31,6 +33,7 @@ from graphrec.store.served import PlaceFollower
 
 if TYPE_CHECKING:
     from graphrec.db.read.path_reader import PathReader
+    from graphrec.inputs import Input
 
 
 class Model:
@@ -108,7 +111,7 @@ class Model:
 
     @property
     def pipeline(self) -> Pipeline:
-        return Pipeline(*self._stages)
+        return Pipeline(*self._stages, (self.report.mapping or {}).get("screens", {}))
 
     def follow(self, *requests: ListRequest) -> None:
         """Take in the places that have opened. Each question that reads places starts with this."""
@@ -140,21 +143,41 @@ class Model:
 
         user: one id or many. `all=True` means every user who has not opted out.
         history: `poi, time` rows of a visitor, or with `user`, that user's check-ins since
-            training.
+            training. A `rating` column is read as `load` reads it.
+        screen: start from the options under `[screens.NAME]` in the mapping.
         at, near: when and where. They change the ranking, and the history ends before `at`.
-        within, category, exclude, only: filters, in km from `near`, by category and those
-            below it, by POIs to leave out, and by the POIs (or a file of them) to choose from.
-        revisits: also list places where the user has been.
-        raw: the ranker's own order, with sensitive places included.
+        within, category, where, open, exclude, only: filters, in km from `near`, by category and
+            those below it, by conditions such as `price<=2`, by opening hours, by POIs to leave
+            out, and by the POIs (or a file of them) to choose from.
+        like, taste: places like this one, or for someone who picked these categories. Neither
+            needs a user.
+        together: one list for all the users, under the name of the first.
+        offset: skip so many ranks. A request has one order, whatever `k` is.
+        max_per, boost, rotate: cap each ten ranks, as in `{"Chain": 2}`; multiply some places'
+            odds, as in `"sponsored=true:3"`; and vary near ties by a key, such as the date.
+        revisits: also list places where the user has been, in the ranker's own order.
+        raw: the ranker's own order, with everyday and sensitive places included.
         reasons: add the `reason` to show the user. `explain` adds `shares` and `instances` too.
         """
         pages = list(self._lists(request))
         return pages[0] if len(pages) == 1 else pd.concat(pages, ignore_index=True)
 
     @with_keywords(ListRequest, without=("user", "all", "history"))
-    def recommend_all(self, k: int = 10, **options: Any) -> Iterator[pd.DataFrame]:
+    def recommend_all(self, k: int | None = None, **options: Any) -> Iterator[pd.DataFrame]:
         """`recommend(all=True)` a page at a time, so that memory stays bounded."""
         return self._lists(ListRequest(k=k, all=True, **options))
+
+    def rerank(
+        self, user: Id | None, pois: Names, *, history: "Input | None" = None, **options: Any
+    ) -> pd.DataFrame:
+        """The columns of `recommend`, and `known`: each of these places once, the best first.
+
+        A place that the model does not know, or may not show, comes last and is not `known`.
+        The options are `at`, `near`, `boost`, `revisits`, `reasons` and `explain`.
+        """
+        request = ListRequest("" if user is None else user, history=history, **options)
+        self.follow(request)
+        return reranked(self.pipeline, request, listed(pois))
 
     def audience(
         self, poi: Id, k: int = 100, *, slot: str | None = None, holdout: float = 0, seed: int = 0
@@ -185,9 +208,10 @@ class Model:
         return pd.DataFrame(rows, columns=["ranker", "signal", "path", "kept", "importance"])
 
     def similar_places(self, k: int = 10) -> pd.DataFrame:
-        """`poi, rank, similar, score`: each place's PathSim peers along `P-U-P`."""
+        """`poi, rank, similar, score`: for every place, the list that `like` gives."""
         self.follow()
-        return places.similar(self._served.network, self._shown(), checked_k(k))
+        _, ranker, evidence, locality = self._stages
+        return places.similar(ranker, evidence, locality.reach_km, self._shown(), checked_k(k))
 
     def place_vectors(self) -> tuple[list[str], Floats]:
         """The ids of the places that have visitors, and their SVD++ factors."""
@@ -210,7 +234,7 @@ class Model:
 
 
 def _picks_places(request: ListRequest) -> bool:
-    plain = ("at", "near", "revisits", "raw", "reasons", "explain")
+    plain = ("at", "near", "offset", "rotate", "together", "revisits", "raw", "reasons", "explain")
     return any(
         getattr(request, it.name) is not it.default for it in list_options() if it.name not in plain
     )

@@ -20,11 +20,17 @@ from graphrec.cli.options import (
 )
 from graphrec.cli.output import Format, print_rows
 from graphrec.errors import InputError
+from graphrec.runtime.limits import MAX_K
 
 if TYPE_CHECKING:
     import pandas as pd
 
 commands = typer.Typer()
+
+ScreensKOption = Annotated[
+    int | None,
+    typer.Option("-k", min=1, max=MAX_K, help="The length of each list.  [default: 10]"),
+]
 
 
 @commands.command()
@@ -32,7 +38,7 @@ commands = typer.Typer()
 def recommend(
     users: Annotated[list[str] | None, typer.Argument(metavar="USER...")] = None,
     everyone: Annotated[bool, typer.Option("--all", help="List places for every user.")] = False,
-    k: KOption = 10,
+    k: ScreensKOption = None,
     *,
     offline: Annotated[
         bool, typer.Option("--offline", help="Use the model's own histories, and no database.")
@@ -44,13 +50,14 @@ def recommend(
     **options: Any,
 ) -> None:
     """List the best places for some users, or for all."""
-    if everyone == bool(users):
-        raise InputError("Name one or more users, or pass --all.")
+    needs_no_user = any(options[name] for name in ("like", "taste", "screen"))
+    if everyone == bool(users) and (everyone or not needs_no_user):
+        raise InputError("Name one or more users, or pass --all, --like or --taste.")
     with using_cluster(cluster), _served(offline, env_file, mapping) as model:
         pages = (
             model.recommend_all(k, **options)
             if everyone
-            else [model.recommend(users, k, **options)]
+            else [model.recommend(users or None, k, **options)]
         )
         is_cut = options["explain"] and format == Format.TABLE
         print_rows(map(readable, pages) if is_cut else pages, format)

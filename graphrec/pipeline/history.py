@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
+import pandas as pd
 
 from graphrec.data.building import make_visits
 from graphrec.data.ids import UNKNOWN
 from graphrec.data.relations import FRIEND
 from graphrec.data.snapshot import DISMISSED, NO_VALUE, Snapshot, Visits
 from graphrec.errors import UnavailableError
-from graphrec.inputs import Input, read_history
 from graphrec.kernels.arrays import Bools, Ints
 from graphrec.kernels.rows import Rows, ranges
 from graphrec.signals.query import Context, Profiles, Query
@@ -146,14 +146,13 @@ def require_consent(source: HistorySource) -> None:
         )
 
 
-def with_history(query: Query, history: Input) -> Query:
-    """One user, with further check-ins. One that they have already is not counted twice."""
-    world, rows = query.world, read_history(history)
+def with_history(query: Query, rows: pd.DataFrame) -> Query:
+    """One user, with the rows of `read_history`. A check-in that they have is not counted twice."""
+    world = query.world
     poi = world.pois.rows(rows["poi"].tolist())
     known = poi != UNKNOWN
-    columns = {
-        name: rows[name].to_numpy()[known] for name in ("kind", "seconds", "offset", "count")
-    }
+    wanted = ("kind", "seconds", "offset", "count", "liked")
+    columns = {name: rows[name].to_numpy()[known] for name in wanted if name in rows}
     unknown = np.full(known.sum(), NO_VALUE, dtype=np.int32)
     codes = {name: unknown for name in world.visits.attributes if name != "slot"}
     user = np.zeros(known.sum(), dtype=np.int32)

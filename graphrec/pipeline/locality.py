@@ -67,6 +67,25 @@ class Locality:
             found = np.where(np.isnan(better), found, better)
         return found
 
+    def is_abroad(self, query: Query) -> Bools:
+        """Whether each user gives a position, and has a history, but none of it is in reach."""
+        history, position = query.history(), query.context.position
+        if np.isnan(position).all():
+            return np.zeros(len(query), dtype=bool)
+        apart = self._network.points[history.columns] - position[history.owners]
+        km = np.linalg.norm(apart, axis=1)
+        far, close = history.sums(km > self.reach_km), history.sums(km <= self.reach_km)
+        return np.asarray((far > 0) & (close == 0))
+
+    def centres(self, query: Query) -> Floats:
+        """[users, 3]: the middle of each user's recent places around their whereabouts, or NaN."""
+        history, points = query.history("recent"), self._network.points
+        apart = points[history.columns] - self.whereabouts(query)[history.owners]
+        history = history.where(np.linalg.norm(apart, axis=1) <= self.reach_km)
+        weights = history.matrix(len(points)).astype(np.float64)
+        totals = weights.sum(axis=1)[:, None]
+        return np.asarray(weights @ points / np.where(totals > 0, totals, np.nan))
+
     def within_reach(self, query: Query, poi: int) -> Bools:
         """For each user, whether the place is not known to be far from them."""
         if self._is_one_area:

@@ -7,7 +7,7 @@ from typing import Protocol, cast
 import numpy as np
 
 from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
-from graphrec.kernels.rows import Rows, least_kept, scratch, strength_keys
+from graphrec.kernels.rows import Rows, least_kept, pair_keys, scratch, strength_keys
 from graphrec.signals.query import Query
 from graphrec.signals.signal import ProposingSignal, Signal, SignalSpec
 
@@ -96,6 +96,12 @@ class Voting:
             max(OWN_PLACES, size // 2),
             scratch(len(allowed.new)),
         )
+
+
+def union(parts: Sequence[Rows]) -> Rows:
+    """Each row's columns in any of the parts."""
+    keys = np.unique(np.concatenate([pair_keys(part.owners, part.columns) for part in parts]))
+    return Rows.grouped(keys >> 32, keys & 0xFFFFFFFF, np.ones(len(keys)), parts[0].height)
 
 
 @kernel

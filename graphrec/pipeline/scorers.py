@@ -29,7 +29,13 @@ class Term(NamedTuple):
     base: float = 0.0
 
 
-class Scorer(Protocol):
+class Scoring(Protocol):
+    def score(self, signals: Mapping[str, Signal], query: Query, candidates: Rows) -> Term: ...
+
+
+class Scorer(Scoring, Protocol):
+    """One that a model stores."""
+
     @property
     def uses(self) -> tuple[SignalSpec, ...]:
         """The signals that the ranker must fit for it."""
@@ -37,8 +43,6 @@ class Scorer(Protocol):
     @property
     def retriever(self) -> Retriever | None:
         """Its own way to find candidates. Without one, the signals that it uses vote for them."""
-
-    def score(self, signals: Mapping[str, Signal], query: Query, candidates: Rows) -> Term: ...
 
     def refit(self, network: Network) -> "Scorer":
         """The same weights, over another state of the graph."""

@@ -32,7 +32,7 @@ class SharedAttribute(Signal):
 
     tag = "shared_attribute"
     label = "shared attribute"
-    topic = "category"
+    topic = "attributes"
 
     traits: Transition
     """From each POI to its traits."""
@@ -112,7 +112,7 @@ class AttributePeers(Signal):
 
     tag = "attribute_peers"
     label = "users with similar attributes"
-    topic = "popular"
+    topic = "peers"
 
     edges: dict[str, Floats]
     groups: dict[str, Transition]

@@ -173,7 +173,7 @@ class SlotLift(Signal):
     tag = "slot_lift"
     label = "slot lift"
     needs = (ACTIVE, BUSY)
-    topic = "together"
+    topic = "slot"
 
     lift: Floats
     """[POIs, slots]: a slot's part of the POI's visits, over its part of all visits."""

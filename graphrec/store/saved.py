@@ -10,6 +10,7 @@ from graphrec.data.snapshot import Snapshot
 from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.mapping.tables import PrivacyWords
+from graphrec.pipeline.prices import priced
 from graphrec.pipeline.ranker import Ranker
 from graphrec.signals.network import Network
 from graphrec.store import archive, released
@@ -71,7 +72,8 @@ class SavedModel:
     def fitted(cls, report: Report, snapshot: Snapshot, ranker: Ranker) -> "SavedModel":
         """The ranker's weights, with every signal fitted again on this graph."""
         privacy = privacy_under(report.mapping, snapshot)
-        return cls(report, snapshot, privacy, ranker.refit(Network(snapshot, report.seed)))
+        network = Network(snapshot, report.seed)
+        return cls(report, snapshot, privacy, priced(ranker.refit(network), network, privacy))
 
     def recounted(self, snapshot: Snapshot) -> "SavedModel":
         return self.fitted(self.report, snapshot, self.ranker)

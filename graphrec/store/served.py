@@ -31,7 +31,7 @@ class Served:
         self.trained, self.generation = trained, generation
         self.network = trained.network()
         self.stored = StoredHistories(trained.snapshot)
-        self.evidence = Evidence(self.network, trained.privacy)
+        self.evidence = Evidence(self.network, trained.privacy, trained.report.mapping)
         self.locality = Locality(self.network)
 
 

@@ -14,6 +14,7 @@ from graphrec.errors import InputError, ModelError
 from graphrec.model import Model
 from graphrec.paths.terms import Step
 from graphrec.pipeline.latent_fm import LatentFM
+from graphrec.pipeline.prices import priced
 from graphrec.pipeline.ranker import NEW_PLACES
 from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.runtime.progress import SILENT, Progress
@@ -65,6 +66,7 @@ def fit(
     ranker, scorers = _TRAINERS[settings.model](
         network, general, contextual, own, allowed, settings, progress
     )
+    ranker = priced(ranker, network, privacy)
     latent = [
         spec for it in ranker.scorers.values() if isinstance(it, LatentFM) for spec in it.specs
     ]

@@ -73,7 +73,9 @@ def test_a_history_adds_to_what_the_model_knows(any_model, city):
     plain, own = any_model.recommend(USER), city.checkins[city.checkins["user"] == USER]
     same(any_model.recommend(USER, history=history()), plain)
     same(any_model.recommend(USER, history=own[["poi", "time"]]), plain)
-    same(any_model.recommend(USER, history=history(("no-such-place", NOON))), plain)
+    unknown = any_model.recommend(USER, history=history(("no-such-place", NOON)))
+    assert set(unknown.pop("ignored")) == {"no-such-place"}
+    same(unknown, plain)
     after = any_model.recommend(USER, history=history((plain["poi"][0], NOON)))
     assert len(after) == 10
     assert plain["poi"][0] not in set(after["poi"])

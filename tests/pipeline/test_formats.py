@@ -43,7 +43,7 @@ def test_a_released_model_obeys_the_privacy_rules_and_has_todays_labels(name, tm
     assert not table["category"].str.contains("Home|Clinic").any()
     known = {spec.label for spec in (*defaults.NEW_PLACES, *defaults.HERE_AND_NOW)}
     labels = {*model.weights()["signal"], *table["shares"][0]}
-    assert labels <= known | {"own visits", "base"}
+    assert labels <= known | {"own visits", "base", "re-ranking"}
     assert model.trained.ranker.signals["friends"].last.least == 3
 
 

@@ -87,8 +87,16 @@ def test_links_and_vectors_rest_on_three_people(watched, planted):
     table = pd.DataFrame(pairs, columns=["user", "poi"])
     visitors = table.groupby(snapshot.pois.values[table["poi"]])["user"].apply(set)
     links = watched.similar_places()
-    assert len(links)
-    assert all(len(visitors[a] & visitors[b]) >= 3 for a, b in links[["poi", "similar"]].values)
+    parts = []
+    for poi in [*visitors.index[:200:8], *planted[1]["victim-0"]]:
+        if poi in set(links["poi"]):
+            page = watched.recommend(like=poi, explain=True)
+            assert page["poi"].tolist() == links["similar"][links["poi"] == poi].tolist()
+            for other, shares in page[["poi", "shares"]].values:
+                theirs = visitors.get(other, set())
+                assert shares["well known"] == 0 or len(theirs) >= 3
+                parts.append((shares["the same visitors"] > 0, len(visitors[poi] & theirs) >= 3))
+    assert set(parts) == {(True, True), (False, False)}
     assert visitors[watched.place_vectors()[0]].map(len).min() >= 3
 
 

@@ -184,12 +184,13 @@ def test_ineligible_places_and_people_who_opted_out_are_left_out():
     assert "shut" not in lists(model.recommend("bo", revisits=True))["bo"]
 
 
-def test_similar_places_are_pathsim_peers():
-    rows = ["ann a b c", "bo a b c", "cy a b c", "di a b", "ed a"]
-    table = fit(snapshot_of(visits(*rows))).similar_places()
-    peers = table[table["poi"] == "a"]
-    assert peers["similar"].tolist() == ["b", "c"]
-    assert peers["score"].tolist() == pytest.approx([2 * 4 / (5 + 4), 2 * 3 / (5 + 3)])
+def test_with_visits_alone_like_places_go_by_their_shared_visitors():
+    rows = ["ann a b c", "bo a b c", "cy a b c", "di a b", "ed a", "fay a d", "gus a d"]
+    model = fit(snapshot_of(visits(*rows)))
+    table = model.recommend(like="a", explain=True)
+    assert table["poi"].tolist() == ["b", "c", "d"]
+    pathsim = [(shares["the same visitors"] / 3) ** 2 for shares in table["shares"]]
+    assert pathsim == pytest.approx([2 * 4 / (7 + 4), 2 * 3 / (7 + 3), 0])
 
 
 def test_recommend_all_reads_its_filters_once(model, monkeypatch):
@@ -200,6 +201,7 @@ def test_recommend_all_reads_its_filters_once(model, monkeypatch):
     assert not pd.concat(pages)["poi"].isin(best).any()
 
 
-def test_an_unknown_place_among_known_ones_is_reported(model, caplog):
-    assert len(model.recommend(USER, exclude=["place-0003", "opened-today"])) == 10
-    assert "does not know 1 of the places in `exclude`" in caplog.text
+def test_an_unknown_place_among_known_ones_marks_the_rows(model):
+    table = model.recommend(USER, exclude=["place-0003", "opened-today"])
+    assert table["ignored"].tolist() == ["opened-today"] * 10
+    assert "ignored" not in model.recommend(USER, exclude="place-0003")
