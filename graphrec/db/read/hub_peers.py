@@ -31,8 +31,8 @@ def hub_scores(
         return None
     node = counting.nodes[counting.first]
     blanks = {"node": node.pattern("node"), "key": node.key("node")}
-    query = template("paths/facts", facts=degree(counting, path.steps[0]), **blanks)
-    if sum(n for (n,) in counting.pull.runner.read(query, keys=id_keys([source]))) < HUB_LINKS:
+    links = template("paths/facts", facts=degree(counting, path.steps[0]), **blanks)
+    if sum(n for (n,) in counting.pull.runner.read(links, keys=id_keys([source]))) < HUB_LINKS:
         return None
     most, parts = k * _CANDIDATES_PER_PEER, min(thread_count(), _MOST_PARTS)
     query = _unchecked(counting).likeliest(path, source, most, shown, hidden)
