@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +78,7 @@ def choose(
     advance(1)
     specs = tuple(spec for spec, keep in zip(table.specs, kept, strict=True) if keep)
     parts = zip(specs, validation.importance(fm, problem.x).tolist(), strict=True)
+    scorer = _pruned(FMScorer(specs, table.retrievers, scaling.take(features), fm))
     report = ScorerReport(
         served=best.recall >= simple.recall and best.recall > 0,
         cases=len(labels.length),
@@ -92,7 +94,22 @@ def choose(
         importance={spec.label: 0.0 for spec in table.specs}
         | {spec.label: part for spec, part in parts},
     )
-    return FMScorer(specs, table.retrievers, scaling.take(features), fm), report
+    return scorer, report
+
+
+def _pruned(scorer: FMScorer) -> FMScorer:
+    """Without the signals that the last fit gave no weight."""
+    fm, kept = scorer.fm, scorer.fm.kept
+    if kept.all() or not kept.any():
+        return scorer
+    features = np.flatnonzero(kept[fm.groups])
+    groups = (np.cumsum(kept) - 1)[fm.groups[features]]
+    return FMScorer(
+        tuple(compress(scorer.specs, kept)),
+        scorer.retrievers,
+        scorer.scaling.take(features),
+        FM(fm.bias, fm.w[features], fm.v[features], groups),
+    )
 
 
 @dataclass(frozen=True)

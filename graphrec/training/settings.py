@@ -40,7 +40,7 @@ class TrainSettings(BaseModel):
     """The length of the FM's interaction vectors. For `latent-fm` the default is 64."""
     penalty: float = Field(default=1.0, gt=0, le=100)
     """Scales every penalty along the lasso's path."""
-    tolerance: float = Field(default=0.005, ge=0, le=1)
+    tolerance: float = Field(default=0.001, ge=0, le=1)
     """How much validation loss, as a part of it, may be given up for fewer paths."""
     select: bool = True
     """Let the lasso drop signals. Without it, the weakest penalty is the only one tried."""

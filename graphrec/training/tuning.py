@@ -16,7 +16,7 @@ _SPACE: dict[str, list[Any]] = {
     "candidates": [80, 120, 200],
     "rank": [0, 4, 8, 16],
     "penalty": [0.3, 1.0, 3.0],
-    "tolerance": [0.0, 0.002, 0.005],
+    "tolerance": [0.0, 0.001, 0.005],
 }
 
 

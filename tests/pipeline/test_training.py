@@ -40,7 +40,6 @@ def test_dropped_signals_are_not_counted(model):
     ranker = model.trained.ranker
     always = {spec.label for it in ranker.scorers.values() for spec in it.retrievers}
     always |= {it.specs[0].label for it in ranker.scorers.values() if it.scores_only}
-    always |= {it.label for it in defaults.HERE_AND_NOW if it.kind.per_user}
     dropped = set(weights["signal"]) - set(weights["signal"][weights["kept"]]) - always
     unused = {
         it.key for it in (*defaults.NEW_PLACES, *defaults.HERE_AND_NOW) if it.label in dropped
