@@ -10,19 +10,20 @@ from graphrec.data.ids import UNKNOWN
 from graphrec.data.privacy import CROWD
 from graphrec.data.relations import USER
 from graphrec.data.snapshot import VISITED
-from graphrec.kernels.arrays import Bools, Floats
+from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.kernels.hops import gather
 from graphrec.kernels.rows import Rows, scratch
 from graphrec.signals import traits
 from graphrec.signals.network import Network, inverse_power, scaled
 from graphrec.signals.query import Counts, Query
 from graphrec.signals.signal import Signal, SignalSpec
-from graphrec.signals.statistics import ItemStatistics
+from graphrec.signals.statistics import CategoryPopularity, ItemStatistics
 from graphrec.signals.walk import Transition
 
 MOST_ATTRIBUTES = 12
 """Of places, and of users. Each costs memory in training."""
 _NO_LOOPS = np.zeros(0, np.float32)
+_MOST_PROMISING = 10_000
 _PRIOR_PLACES, _PRIOR_USERS = 3, 10
 
 
@@ -104,6 +105,32 @@ class AttributePopularity(ItemStatistics):
 
 
 @dataclass(frozen=True, eq=False)
+class Promise(ItemStatistics):
+    """How many visitors a place might have, by its category and its surroundings.
+
+    It proposes the promising places that have few visitors, whatever the user's taste.
+    """
+
+    tag = "promise"
+    label = "promise of the place"
+
+    quiet: Ints
+    """The most promising first."""
+
+    @classmethod
+    def fit(cls, network: Network) -> Self:
+        usual = CategoryPopularity.fit(network).table[0] + 1
+        promise = (usual * (network.neighbours[0] @ network.visitors + 5)).astype(np.float32)
+        order = np.argsort(-promise, kind="stable").astype(np.int32)
+        return cls(promise[None], order[~network.crowded[order]][:_MOST_PROMISING])
+
+    def propose(self, query: Query, limit: int, allowed: Bools) -> Rows:
+        pois = self.quiet[allowed[self.quiet]][:limit]
+        best = Rows.grouped(np.zeros(len(pois)), pois, self.table[0, pois] ** 2, 1)
+        return best.take(np.zeros(len(query), np.int64))
+
+
+@dataclass(frozen=True, eq=False)
 class AttributePeers(Signal):
     """Where the people go who share an attribute with the user.
 
@@ -173,10 +200,10 @@ def place_specs(network: Network) -> list[SignalSpec]:
 
 
 def content_specs(network: Network) -> list[SignalSpec]:
-    """`SimilarContent`, unless nothing is known of the places."""
+    """The signals that propose places without visits, unless nothing is known of the places."""
     if not len(traits.combined_traits(network).columns):
         return []
-    return [SimilarContent.spec(vote=0.25)]
+    return [SimilarContent.spec(vote=0.25), Promise.spec(vote=0.015)]
 
 
 def user_specs(network: Network) -> list[SignalSpec]:

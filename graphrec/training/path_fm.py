@@ -28,7 +28,7 @@ from graphrec.training.table import TrainingTable
 
 NEWCOMERS = "newcomers"
 _VALIDATION_EVERY = 5
-_WITHHELD, _FAMOUS = 0.1, 0.05
+_WITHHELD, _FAMOUS = 0.1, 0.02
 _UNVISITED_EVERY = 4
 _LARGE_TABLE = 200_000
 
