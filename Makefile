@@ -35,6 +35,8 @@ accuracy: $(VENV)/.bench
 	$(BENCH).accuracy "$(DATA)" --sets gowalla-lightgcn -k 20 --models popularity path-fm
 	$(BENCH).ablation "$(DATA)"
 	$(BENCH).next_visit "$(DATA)"
+	$(BENCH).getnext "$(DATA)"
+	$(BENCH).cold_start "$(DATA)"
 	$(BENCH).audience "$(DATA)"
 
 bench: $(VENV)/.bench

@@ -8,7 +8,7 @@ import numpy as np
 from graphrec.data.derived import BUILT_IN
 from graphrec.data.snapshot import VISITED
 from graphrec.kernels.arrays import Bools
-from graphrec.pipeline.ranker import NEW_PLACES, NEXT_ANY, NEXT_NEW, Ranker
+from graphrec.pipeline.ranker import NEW_PLACES, NEWCOMERS, NEXT_ANY, NEXT_NEW, Ranker
 from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.pipeline.scorers import FMScorer
 from graphrec.runtime.progress import Progress
@@ -26,7 +26,6 @@ from graphrec.training.simple import best_simple
 from graphrec.training.study import FoldCases, study_fold
 from graphrec.training.table import TrainingTable
 
-NEWCOMERS = "newcomers"
 _VALIDATION_EVERY = 5
 _WITHHELD, _FAMOUS = 0.1, 0.02
 _UNVISITED_EVERY = 4

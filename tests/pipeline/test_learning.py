@@ -18,7 +18,7 @@ from graphrec.signals.query import Query, first_visits
 from graphrec.training import discovery, folds
 from graphrec.training.fit import fit
 from graphrec.training.settings import TrainSettings
-from tests.pipeline.cities import QUICK, loyal_customers, snapshot_of, visits
+from tests.pipeline.cities import QUICK, lists, loyal_customers, snapshot_of, visits
 
 START = np.datetime64("2024-01-01T00")
 
@@ -101,6 +101,24 @@ def test_a_place_without_visits_is_ranked_by_its_attributes(tmp_path):
     assert graphrec.load_model(tmp_path / "model").recommend(all=True, raw=True).equals(listed)
 
 
+def test_a_user_without_visits_is_ranked_by_their_attributes():
+    random = np.random.default_rng(0)
+    user = np.repeat(np.arange(10, 300), 5)
+    poi = user % 10 * 12 + random.integers(12, size=len(user))
+    people = pd.DataFrame({"user": np.arange(300), "faith": np.arange(300) % 10}).astype(str)
+    snapshot = snapshot_of(
+        pd.DataFrame({"user": user, "poi": poi}).astype(str),
+        users=people["user"],
+        user_attributes={"faith": "faith " + people["faith"]},
+    )
+    listed = fit(snapshot, **QUICK).recommend(["3", "7"], raw=True, explain=True)
+    assert {it: {int(poi) // 12 for poi in own} for it, own in lists(listed).items()} == {
+        "3": {3},
+        "7": {7},
+    }
+    assert "faith" not in listed.to_json()
+
+
 def test_a_shared_attribute_needs_three_consenting_people_behind_a_place():
     checkins = visits("a x y z", "b x y z", "c x", "d y", "e y", "f z")
     people = pd.DataFrame({"user": list("abcdefn"), "club": list("gggghgg")})
@@ -127,3 +145,20 @@ def test_with_few_cases_the_best_simple_model_is_served_and_announced(caplog):
     model = graphrec.train(checkins=checkins)
     assert model.trained.ranker.scorers["new_places"].scores_only
     assert "so a simple model is served" in caplog.text
+
+
+def test_saves_and_groups_are_learnt_from():
+    """Each user keeps to their group's places, and saves each 20 days before they go."""
+    random = np.random.default_rng(0)
+    user = np.repeat(np.arange(10, 200), 6)
+    poi = user % 10 * 30 + random.integers(30, size=len(user))
+    checkins = pd.DataFrame({"user": user, "poi": poi}).astype(str)
+    checkins["time"] = START + 24 * random.integers(100, size=len(user))
+    saves = checkins.assign(time=checkins["time"] - np.timedelta64(20, "D"), means=SAVED)
+    both = pd.concat([checkins.assign(means=VISITED), saves])
+    both = both[both["time"] < START + 24 * 80].astype({"time": "datetime64[s]"})
+    groups = pd.DataFrame({"source": np.arange(200), "target": np.arange(200) % 10}).astype(str)
+    model = fit(snapshot_of(both, links={Relation("group", "U", "Group"): groups}), **QUICK)
+    later = checkins[checkins["time"] >= START + 24 * 80]
+    assert len(model.recommend(all=True, k=3, raw=True).merge(later)) > 0.7 * len(later)
+    assert {int(it) // 30 for it in model.recommend("3", 5, raw=True)["poi"]} == {3}
