@@ -19,7 +19,7 @@ from graphrec.kernels.arranging import NO_TAGS, Tags
 from graphrec.kernels.arrays import Bools, Floats, Ints
 from graphrec.kernels.rows import Rows, strongest
 from graphrec.runtime.hints import close_names
-from graphrec.signals.network import VISITS, Network, inverse_power, scaled
+from graphrec.signals.network import VISITS, Network, inverse_power, scaled, table_property
 from graphrec.signals.traits import as_matrix, held, place_traits, trait_names
 from graphrec.signals.walk import FAN_OUT
 
@@ -78,13 +78,13 @@ class Catalogue:
         ends = [{it.source, it.target} for it in self.snapshot.relations if it.name in self._links]
         return sorted({end for pair in ends if POI in pair for end in pair} - {USER, POI, CATEGORY})
 
-    @cached_property
+    @table_property
     def costs(self) -> Floats:
         """By POI, in log odds. Where most places have a name, one without is hard to show."""
         nameless = np.asarray(self.snapshot.places.name) == ""
         return np.asarray(_NAMELESS * (nameless & (nameless.mean() < 0.5)), dtype=np.float32)
 
-    @cached_property
+    @table_property
     def variety(self) -> Tags:
         own, lineage = self.network.categories, self._lineage
         costs = [(own, SAME_CATEGORY), (csr_array(lineage > 0) > csr_array(own > 0), SAME_BRANCH)]
@@ -107,7 +107,7 @@ class Catalogue:
         parts += [self.values_of(name) for name in self.linked_types]
         return _unit(sparse.hstack([csr_array((len(self.snapshot.pois), 1)), *parts], format="csr"))
 
-    @cached_property
+    @table_property
     def visitors(self) -> Rows:
         """POIs by a fair sample of their visitors. A place with too few has none."""
         return strongest(Rows.of(self.network.hop_back(VISITS, 0)), FAN_OUT)

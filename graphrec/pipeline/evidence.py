@@ -21,7 +21,7 @@ from graphrec.kernels.rows import Rows, pair_keys
 from graphrec.pipeline.catalogue import Catalogue
 from graphrec.pipeline.wording import Wording
 from graphrec.signals.context import day_hours
-from graphrec.signals.network import Network, inverse_power, scaled
+from graphrec.signals.network import Network, inverse_power, scaled, table_property
 from graphrec.signals.statistics import first_and_last_visits, tally
 
 _COMMERCIAL = re.compile(
@@ -48,7 +48,7 @@ class Evidence:
         self.citable = ~privacy.sensitive & (not privacy.unrecognised)
         self.wording = Wording(network, Words(**(mapping or {}).get("words", {})))
 
-    @cached_property
+    @table_property
     def categories(self) -> Texts:
         """Each POI's categories, by their full names, joined with `|`."""
         names, rows = self.network.snapshot.nodes[CATEGORY].values, Rows.of(self.network.categories)
@@ -70,12 +70,12 @@ class Evidence:
             return self.network
         return self.network.having(visits.take(visits.means == VISITED))
 
-    @cached_property
+    @table_property
     def visitors(self) -> Rows:
         """POIs by a fair sample of the people who have been there."""
         return (self.catalogue if self.been is self.network else Catalogue(self.been)).visitors
 
-    @cached_property
+    @table_property
     def values(self) -> Values:
         snapshot, catalogue = self.network.snapshot, self.catalogue
         names = [*snapshot.attributes[POI], *catalogue.linked_types]
@@ -92,7 +92,7 @@ class Evidence:
         rows = Rows.of(sparse.hstack(parts, format="csr"))
         return Values(rows.where(rows.values > 0), named)
 
-    @cached_property
+    @table_property
     def leaders(self) -> Ints:
         """By POI: a category in which it is among the most visited, or -1."""
         people, members = self.been.visitors, Rows.of(self.network.categories.T)
@@ -109,7 +109,7 @@ class Evidence:
         keys, asked = self._pairs[means], pair_keys(users, pois)
         return np.asarray(keys[np.searchsorted(keys, asked)] == asked)
 
-    @cached_property
+    @table_property
     def steps(self) -> Ints:
         """Sorted keys of a POI and the next, once for each user who took that step."""
         visits = self.been.snapshot.visits
@@ -120,21 +120,21 @@ class Evidence:
         steps = pair_keys(visits.poi[rows], visits.poi[rows + 1])
         return np.sort(steps[merge_rows([steps, visits.user[rows]], visits.weight[rows])[0]])
 
-    @cached_property
+    @table_property
     def by_hour(self) -> Floats:
         """How many people come to each POI in each of the `day_hours`."""
         return self._people_by(day_hours(self.network.snapshot.visits.clock), 48)
 
-    @cached_property
+    @table_property
     def by_slot(self) -> Floats:
         snapshot = self.network.snapshot
         return self._people_by(snapshot.visits.attributes["slot"], len(snapshot.values["slot"]))
 
-    @cached_property
+    @table_property
     def usual_slots(self) -> Floats:
         return np.asarray(self.by_slot.sum(axis=0) / max(self.by_slot.sum(), 1))
 
-    @cached_property
+    @table_property
     def lately(self) -> Ints:
         poi, _, days = first_and_last_visits(self.been)
         return np.bincount(poi[days <= 30], minlength=len(self.network.snapshot.pois))
@@ -144,10 +144,10 @@ class Evidence:
         rows, _ = merge_rows([visits.poi, times, visits.user], visits.weight)
         return tally(visits.poi[rows], times[rows], (len(self.network.snapshot.pois), width))
 
-    @cached_property
-    def _pairs(self) -> dict[int, Ints]:
-        """Sorted keys of a user and a POI, and one past them all."""
+    @table_property
+    def _pairs(self) -> tuple[Ints, ...]:
+        """For visits and then saves: sorted keys of a user and a POI, and one past them all."""
         visits, last = self.network.snapshot.visits, np.iinfo(np.int64).max
         keys = pair_keys(visits.user, visits.poi)
-        own = {means: keys[visits.liked & (visits.means == means)] for means in (VISITED, SAVED)}
-        return {means: np.append(np.sort(it), last) for means, it in own.items()}
+        own = (keys[visits.liked & (visits.means == means)] for means in (VISITED, SAVED))
+        return tuple(np.append(np.sort(it), last) for it in own)

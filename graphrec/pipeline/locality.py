@@ -9,7 +9,7 @@ from graphrec.data.ids import UNKNOWN
 from graphrec.data.snapshot import NO_TIME
 from graphrec.kernels import pairs
 from graphrec.kernels.arrays import Bools, Floats, Ints
-from graphrec.signals.network import Network
+from graphrec.signals.network import Network, table_property
 from graphrec.signals.query import Query
 
 LEAST_REACH_KM = 60.0
@@ -22,12 +22,12 @@ _SAMPLED_TRIPS = 10_000
 
 class Locality:
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self.network = network
 
-    @cached_property
+    @table_property
     def reach_km(self) -> float:
         """A city and its surroundings, or more where people travel far, as they do to hotels."""
-        visits, points = self._network.snapshot.visits, self._network.points
+        visits, points = self.network.snapshot.visits, self.network.points
         rows = np.arange(0, len(visits) - 1, len(visits) // _SAMPLED_TRIPS + 1)
         rows = rows[visits.user[rows] == visits.user[rows + 1]]
         km = np.linalg.norm(points[visits.poi[rows]] - points[visits.poi[rows + 1]], axis=1)
@@ -55,7 +55,7 @@ class Locality:
         Otherwise it is where most of the user's recent life goes on, so that one stray check-in
         moves no list. Without any of these, it is NaN.
         """
-        points, context = self._network.points, query.context
+        points, context = self.network.points, query.context
         history = query.history("recent")
         history = history.where(~np.isnan(points[history.columns, 0]))
         close = (pairs.distances(history, history, points) <= self.reach_km).astype(np.float32)
@@ -72,14 +72,14 @@ class Locality:
         history, position = query.history(), query.context.position
         if np.isnan(position).all():
             return np.zeros(len(query), dtype=bool)
-        apart = self._network.points[history.columns] - position[history.owners]
+        apart = self.network.points[history.columns] - position[history.owners]
         km = np.linalg.norm(apart, axis=1)
         far, close = history.sums(km > self.reach_km), history.sums(km <= self.reach_km)
         return np.asarray((far > 0) & (close == 0))
 
     def centres(self, query: Query) -> Floats:
         """[users, 3]: the middle of each user's recent places around their whereabouts, or NaN."""
-        history, points = query.history("recent"), self._network.points
+        history, points = query.history("recent"), self.network.points
         apart = points[history.columns] - self.whereabouts(query)[history.owners]
         history = history.where(np.linalg.norm(apart, axis=1) <= self.reach_km)
         weights = history.matrix(len(points)).astype(np.float64)
@@ -90,17 +90,17 @@ class Locality:
         """For each user, whether the place is not known to be far from them."""
         if self._is_one_area:
             return np.ones(len(query), dtype=bool)
-        apart = self.whereabouts(query) - self._network.points[poi]
+        apart = self.whereabouts(query) - self.network.points[poi]
         return np.asarray(~(np.linalg.norm(apart, axis=1) > self.reach_km + _CELL_KM))
 
-    @cached_property
+    @table_property
     def _is_one_area(self) -> bool:
-        located = self._network.points[~np.isnan(self._network.points[:, 0])]
+        located = self.network.points[~np.isnan(self.network.points[:, 0])]
         return not len(located) or bool(np.linalg.norm(np.ptp(located, axis=0)) <= self.reach_km)
 
     @cached_property
     def _around(self) -> Callable[[tuple[float, ...]], Bools | None]:
-        return lru_cache(_KEPT_CELLS)(partial(_around, self._network.points, self.reach_km))
+        return lru_cache(_KEPT_CELLS)(partial(_around, self.network.points, self.reach_km))
 
 
 def _around(points: Floats, reach_km: float, cell: tuple[float, ...]) -> Bools | None:

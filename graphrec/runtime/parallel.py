@@ -28,6 +28,11 @@ def thread_count() -> int:
     return int(setting)
 
 
+def is_wide() -> bool:
+    """Whether `across` may run more than two pieces of work at once."""
+    return ELSEWHERE.get() is not None or thread_count() > 2
+
+
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply `work` to each item on threads, and return the results in order."""
     return list(streamed(work, items))

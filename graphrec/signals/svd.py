@@ -1,7 +1,8 @@
 """Co-visits smoothed by a truncated SVD, which links places that share no visitor."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.sparse import csr_array, eye_array
 from graphrec.kernels import pairs
 from graphrec.kernels.arrays import Floats, Ints, kernel
 from graphrec.kernels.rows import Rows
+from graphrec.runtime.parallel import is_wide
 from graphrec.runtime.spill import release_pages, trim_heap
 from graphrec.signals.network import Network, inverse_power, scaled
 from graphrec.signals.query import Counts, Query
@@ -22,8 +24,6 @@ and with popular places counting for more."""
 _RANK = 256
 _SPARE_RANK = 32
 _POWER_STEPS = 3
-_CHUNK_COLUMNS, _CHUNK_ROWS = 96, 24_576
-"""Multiples of the tiles that vector loops and BLAS work in, so that chunks change no rounding."""
 _DAMPING = {"plain": (0.4, 0.4), "neighbours": (0.4, 0.4), "log": (0.3, 0.22)}
 """The powers of a user's and of a POI's degree that divide a visit."""
 
@@ -59,7 +59,9 @@ class TruncatedSVD(Signal):
 
     @classmethod
     def batch(cls, options: dict[str, Any]) -> Hashable:
-        return options.get("view") == "log"  # the other views come from the plain decomposition
+        """There are two decompositions. Where the other signals keep all threads busy anyway,
+        they take turns, since each needs more memory than anything else."""
+        return options.get("view") == "log" and is_wide()
 
     def features(self, query: Query, candidates: Rows) -> Floats:
         history = query.history(self.counts)
@@ -92,7 +94,8 @@ def _directions(network: Network, view: View, rank: int) -> _Directions:
         if view == "neighbours":
             whole, units, _ = _directions(network, "plain", _RANK)
             closeness = scaled(network.neighbours[0], columns=units)
-            return _product(Rows.of(closeness), whole, min(rank, whole.shape[1]))
+            room = np.empty((len(whole), min(rank, whole.shape[1])), np.float32)
+            return _product(Rows.of(closeness), whole, room)
         if rank == _RANK:
             return _decompose(network, view)
         whole, units, _ = _directions(network, view, _RANK)
@@ -112,46 +115,40 @@ def _decompose(network: Network, view: View) -> Floats:
     # Beyond a small part of the full rank, the SVD would learn the visits by heart.
     rank = int(np.clip(min(np.count_nonzero(users), np.count_nonzero(pois)) // 12, 1, _RANK))
     random = np.random.default_rng(network.seed)
-    # One array serves for the users' side and the POIs' in turn, since it is most of the memory.
-    room = np.empty((max(len(users), len(pois)), rank + _SPARE_RANK), np.float32)
-    basis, vectors = room[: len(users)], room[: len(pois)]
+    size = max(len(users), len(pois)) * (rank + _SPARE_RANK)
+    turns = cycle([np.empty(size, np.float32) for _ in range(2)])
+
+    def room(height: int, width: int = rank + _SPARE_RANK) -> Floats:
+        """Each step reads one of the two arrays and writes the other."""
+        taken: Floats = next(turns)[: height * width].reshape(height, width)
+        return taken
+
     release_pages()
     trim_heap()
-    random.standard_normal(dtype=np.float32, out=basis)
+    basis: Floats = random.standard_normal(dtype=np.float32, out=room(len(users)))
     for _ in range(_POWER_STEPS):
-        _push(basis, [*back, *forth], out=basis)
-        _turn(basis, _whitening(basis)[0])
-    _push(basis, back, out=vectors)
-    turn, strengths = _whitening(vectors)
+        for matrix in (*back, *forth):
+            basis = _product(matrix, basis, room(matrix.height))
+        basis = np.matmul(basis, _whitening(basis)[0], out=room(len(users)))
+    for matrix in back:
+        basis = _product(matrix, basis, room(matrix.height))
+    turn, strengths = _whitening(basis)
     weights = strengths[:rank] ** 0.5
-    return _turn(vectors, turn[:, :rank] * (weights / weights.max(initial=1e-30)))
-
-
-def _push(dense: Floats, matrices: Sequence[Rows], out: Floats) -> None:
-    """Multiply by each matrix in turn, some columns at a time, so that `out` may be `dense`."""
-    for start in range(0, dense.shape[1], _CHUNK_COLUMNS):
-        columns = slice(start, start + _CHUNK_COLUMNS)
-        chunk = np.ascontiguousarray(dense[:, columns])
-        for matrix in matrices:
-            chunk = _product(matrix, chunk, chunk.shape[1])
-        out[:, columns] = chunk
-
-
-def _turn(dense: Floats, turn: Floats) -> Floats:
-    """`dense @ turn`, written over `dense`."""
-    turned = dense[:, : turn.shape[1]]
-    for start in range(0, len(dense), _CHUNK_ROWS):
-        turned[start : start + _CHUNK_ROWS] = dense[start : start + _CHUNK_ROWS] @ turn
-    return turned
+    turn = turn[:, :rank] * (weights / weights.max(initial=1e-30))
+    return np.matmul(basis, turn, out=room(len(pois), rank))
 
 
 @kernel
-def _product(matrix: Rows, dense: Floats | Ints, width: int) -> Floats:
-    """`matrix @ dense[:, :width]`. Fetching four rows at once makes it twice as fast as SciPy's."""
-    result = np.zeros((len(matrix.starts) - 1, width), np.float32)
+def _product(matrix: Rows, dense: Floats | Ints, result: Floats) -> Floats:
+    """`matrix @ dense`, for as many columns as `result` has.
+
+    Fetching four rows at once makes it twice as fast as SciPy's.
+    """
+    width = result.shape[1]
     columns, values = matrix.columns, matrix.values
     for row in range(len(result)):
         total, last = result[row], matrix.starts[row + 1] - 1
+        total[:] = 0
         for i in range(matrix.starts[row], last + 1, 4):
             j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
             a, b, c, d = values[i], values[j] * (j > i), values[k] * (k > j), values[m] * (m > k)

@@ -10,21 +10,23 @@ from typing import Any
 from scipy.sparse import csr_array
 
 from graphrec.data.privacy import Privacy
-from graphrec.pipeline.evidence import Evidence
+from graphrec.kernels.arranging import Tags
+from graphrec.pipeline.evidence import Evidence, Values
 from graphrec.pipeline.locality import Locality
 from graphrec.pipeline.ranker import Ranker
 from graphrec.runtime.spill import release_pages
 from graphrec.signals.network import Network, table_property
 from graphrec.store.packing import Arrays, unpack
 
-TABLES_VERSION = 1
+TABLES_VERSION = 2
 """Raise it when a table comes to hold something else under the same key."""
+_TUPLES = {"tags": Tags, "values": Values}
 
 
 def all_tables(network: Network, privacy: Privacy, ranker: Ranker) -> dict[str, Any]:
     """By name, ready to pack. Those that the network lacks are derived now."""
     evidence = Evidence(network, privacy)
-    for owner in (network, evidence, Locality(network)):
+    for owner in (network, evidence, evidence.catalogue, Locality(network)):
         for name, member in vars(type(owner)).items():
             if isinstance(member, table_property):
                 getattr(owner, name)
@@ -36,7 +38,7 @@ def all_tables(network: Network, privacy: Privacy, ranker: Ranker) -> dict[str, 
 def stored_tables(metadata: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
     if metadata.get("tables_version") != TABLES_VERSION:
         return {}
-    return {name: _whole(it) for name, it in unpack(metadata["tables"], arrays).items()}
+    return {name: _whole(*it) for name, it in unpack(metadata["tables"], arrays).items()}
 
 
 def _derive_hops(network: Network, texts: Iterable[str | None]) -> None:
@@ -46,11 +48,12 @@ def _derive_hops(network: Network, texts: Iterable[str | None]) -> None:
             network.hop_back(path, index)
 
 
-def _plain(table: Any) -> Any:
+def _plain(table: Any) -> tuple[str, Any]:
     if isinstance(table, csr_array):
-        return {"matrix": (table.data, table.indices, table.indptr), "shape": table.shape}
-    return {"value": table}
+        return "matrix", ((table.data, table.indices, table.indptr), table.shape)
+    form = next((name for name, kind in _TUPLES.items() if isinstance(table, kind)), "")
+    return form, tuple(table) if form else table
 
 
-def _whole(plain: Mapping[str, Any]) -> Any:
-    return csr_array(plain["matrix"], plain["shape"]) if "matrix" in plain else plain["value"]
+def _whole(form: str, plain: Any) -> Any:
+    return (_TUPLES | {"matrix": csr_array})[form](*plain) if form else plain

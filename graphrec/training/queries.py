@@ -70,6 +70,7 @@ def _asked(
     random = np.random.default_rng([earlier.seed, len(pairs)])
     users = np.sort(random.permutation(users)[:limit])
     stops = everyone.starts[users + 1]
+    everyone = replace(everyone)  # without the histories of all users, which it has cached
     return LabelledQueries(everyone, users, stops, Context.absent(len(users)), later.take(users))
 
 

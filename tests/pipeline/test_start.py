@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import graphrec
-from graphrec.data import ids
+from graphrec.data import ids, texts
 from graphrec.data.erasures import Erasure, Erasures
 from graphrec.data.ids import UNKNOWN, Ids
 from graphrec.data.texts import PackedTexts
@@ -26,6 +26,24 @@ def trained(model, tmp_path_factory):
         patch.setattr(archive, "DECODED_AT_ONCE", 0)
         model.save(path)
     return model, path
+
+
+def test_one_answer_derives_no_table_and_decodes_no_whole_column(trained, monkeypatch):
+    model, path = trained
+    user = model.users.values[3]
+    asked = [{}, {"explain": True}, {"at": "2030-01-01T12:00", "revisits": True, "explain": True}]
+    expected = [model.recommend(user, **options) for options in asked]
+    monkeypatch.setattr(texts, "_FEW", np.inf)
+    monkeypatch.setattr(ids, "_IDS_PER_SEARCH", 0)
+    monkeypatch.delattr(Query, "everyone")
+    monkeypatch.delattr("graphrec.signals.network.links_of")
+    opened = graphrec.load_model(path)
+    stored, world = set(opened.trained.tables), opened.snapshot
+    for options, frame in zip(asked, expected, strict=True):
+        pd.testing.assert_frame_equal(opened.recommend(user, **options), frame, check_exact=True)
+    assert set(opened.trained.tables) == stored
+    for column in (world.users.values, world.pois.values, world.places.name, world.places.zone):
+        assert "_decoded" not in vars(column)
 
 
 def test_packed_text_serves_every_kind_of_question(trained, tmp_path):
