@@ -31,7 +31,7 @@ def page(browser):
         faults.append(f"asked for {route.request.url}")
         route.abort()
 
-    with browser.new_context(viewport={"width": 1360, "height": 820}) as context:
+    with browser.new_context(viewport={"width": 1366, "height": 700}) as context:
         context.set_default_timeout(PATIENCE_MS)
         context.route(lambda url: not url.startswith("http://127.0.0.1:"), block)
         page = context.new_page()

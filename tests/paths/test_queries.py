@@ -12,6 +12,7 @@ from graphrec.db.client.marks import marked
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.events import read_events
+from graphrec.db.read.search import users_holding
 from graphrec.demo import generate_city
 from graphrec.errors import MappingError, NotFoundError
 from graphrec.graph import Graph
@@ -43,6 +44,7 @@ def tour(graph):
     graph.publish(model, dry_run=True)
     graph.publish(model, similar=True, vectors=True)
     graph.summary()
+    users_holding(graph, "a", 1)
     graph.pathsim()
     graph.runner.write("MATCH (p:POI) CREATE (p)-[:PEER {graphrec: 'peers', path: 'P-U-P'}]->(p)")
     graph.similar("x", "P-U-P", within=1, where="id!=z")

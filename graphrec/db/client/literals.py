@@ -22,9 +22,10 @@ def literal(value: object) -> str:
 
 
 def with_literals(query: str, parameters: Mapping[str, object]) -> str:
-    """The query with each parameter written out, so that it runs as it stands."""
+    """The query with these parameters written out. Given them all, it runs as it stands."""
     filled = _PARAMETER.sub(
-        lambda found: literal(parameters[found[1]]) if found[1] else found[0], _indented(query)
+        lambda found: literal(parameters[found[1]]) if found[1] in parameters else found[0],
+        _indented(query),
     )
     # A terminal would obey a control code in a name. Cypher reads its escape as the code itself.
     return "".join(

@@ -4,37 +4,64 @@ import { byId } from "./dom.js";
 
 let signingIn = null;
 
-export async function get(path, parameters = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value !== ""));
+export const get = async (path, parameters, signal) => {
+  const body = await (await send(path, parameters, signal)).json();
+  signal?.throwIfAborted();
+  return body;
+};
+
+export async function download(path, parameters, name) {
+  const href = URL.createObjectURL(await (await send(path, parameters)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** Wrap `ask`, so that each call aborts the one before. `ask` gets the signal first. */
+export function latestOnly(ask, fail) {
+  let latest = null;
+  const asking = async (...values) => {
+    latest?.abort();
+    const { signal } = (latest = new AbortController());
+    try {
+      await ask(signal, ...values);
+    } catch (error) {
+      if (!signal.aborted) fail(error);
+    }
+  };
+  return Object.assign(asking, { abort: () => latest?.abort() });
+}
+
+export function offerSignOut() {
+  byId("sign-out").hidden = !sessionStorage.getItem("token");
+  byId("sign-out").addEventListener("click", () => {
+    sessionStorage.removeItem("token");
+    location.replace(location.pathname); // the address holds ids too
+  });
+}
+
+async function send(path, parameters = {}, signal = undefined) {
   const token = sessionStorage.getItem("token");
-  const response = await fetch(`${path}?${query}`, {
-    headers: token ? { Authorization: `Bearer ${token}` } : {},
-  }).catch(() => {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const response = await fetch(`${path}?${new URLSearchParams(parameters)}`, { headers, signal }).catch(() => {
     throw new Error("The service does not answer. Check that graphrec serve is running.");
   });
   if (response.status === 401) {
-    await (signingIn ??= signIn().finally(() => (signingIn = null)));
-    return get(path, parameters);
+    if (signingIn || token === sessionStorage.getItem("token")) {
+      await (signingIn ??= signIn(Boolean(token)).finally(() => (signingIn = null)));
+    }
+    return send(path, parameters, signal);
   }
+  if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(body.detail ?? `The service answered ${response.status}.`);
-  return body;
+  throw new Error(body.detail ?? `The service answered ${response.status}.`);
 }
 
-/** Wrap `ask`, so that only the outcome of its latest call is passed on. */
-export function latestOnly(ask, show, fail) {
-  let latest = 0;
-  return (...values) => {
-    const own = ++latest;
-    const ifLatest = (then) => (outcome) => own === latest && then(outcome);
-    return ask(...values).then(ifLatest(show), ifLatest(fail));
-  };
-}
-
-async function signIn() {
+async function signIn(wasRefused) {
   const dialog = byId("sign-in"), field = byId("token");
+  byId("wrong-token").hidden = !wasRefused;
   dialog.showModal();
   await new Promise((closed) => dialog.addEventListener("close", closed, { once: true }));
   sessionStorage.setItem("token", field.validity.valid ? field.value.trim() : "");
+  byId("sign-out").hidden = !field.validity.valid;
   field.value = "";
 }

@@ -1,19 +1,19 @@
 // A recommendation's path instances as a small graph: a lane for each path, from user to place.
 
-import { html, svg } from "./dom.js";
+import { caption, svg } from "./dom.js";
+import { shortened } from "./text.js";
 
-const WIDTH = 730, MARGIN = 140, END = 100, ROW = 30, LANE_TITLE = 10, GAP = 5;
-const KINDS = { U: "user", P: "place" };
+const WIDTH = 720, MARGIN = 140, END = 104, ROW = 27, LANE_TITLE = 12, GAP = 4, LETTER = 6;
 
-export function drawPaths(instances) {
-  if (!instances.length) {
-    return html("p", { class: "note" }, "No path adds to this place's score. See its shares.");
-  }
+/** `visited` holds the ids of the user's own places. */
+export function drawLanes(instances, visited) {
+  if (!instances.length) return caption("No path that may be shown adds to this place's score. See its shares.");
+  const kindOf = (type, id) => ({ U: "user", P: visited.has(id) ? "visited" : "place" })[type] ?? "group";
   const lanes = [];
   let top = 0;
   for (const [path, chains] of Map.groupBy(instances, (instance) => instance.path)) {
     const height = LANE_TITLE + ROW * chains.length;
-    lanes.push({ path, top, height, chains: placed(chains, top + LANE_TITLE) });
+    lanes.push({ path, top, height, chains: placed(chains, top + LANE_TITLE, kindOf) });
     top += height + GAP;
   }
   const [{ names }] = instances, y = (top - GAP) / 2;
@@ -28,7 +28,7 @@ export function drawPaths(instances) {
     ),
     ...chains.map((chain) => edges(user, chain, place)),
     ...lanes.map(({ path, top }) =>
-      svg("text", { class: "path-name", x: MARGIN + 7, y: top + 12 }, path),
+      svg("text", { class: "path-name", x: MARGIN + 7, y: top + 11 }, path),
     ),
     ...[...new Set(chains.flat())].map(drawNode),
     ...[user, place].map(drawEnd),
@@ -36,12 +36,12 @@ export function drawPaths(instances) {
 }
 
 /** The nodes between each instance's ends. One that instances share is drawn once. */
-function placed(instances, top) {
+function placed(instances, top, kindOf) {
   const nodes = new Map();
   return instances.map(({ nodes: ids, types, names }, row) => {
-    const room = (WIDTH - 2 * MARGIN) / (ids.length - 2), y = top + ROW * (row + 0.3);
+    const room = (WIDTH - 2 * MARGIN) / (ids.length - 2), y = top + ROW * (row + 0.27);
     return ids.slice(1, -1).map((id, step) => {
-      const key = `${step} ${id}`, kind = KINDS[types[step + 1]] ?? "";
+      const key = `${step} ${id}`, kind = kindOf(types[step + 1], id);
       const x = MARGIN + room * (step + 0.5);
       const node = nodes.get(key) ?? { x, y, room, kind, name: names[step + 1] };
       node.y = (node.y + y) / 2;
@@ -62,16 +62,16 @@ function edges(user, chain, place) {
 }
 
 function drawNode({ x, y, name, kind, room }) {
-  return node(x, y, 5.5, kind, name, [svg("text", { x, y: y + 16 }, shortened(name, room))]);
+  return node(x, y, 5, kind, name, [svg("text", { x, y: y + 15 }, shortened(name, Math.floor(room / LETTER)))]);
 }
 
 /** The user or the place, with its name on the outer side, in up to three lines. */
 function drawEnd({ x, y, name, kind, side }) {
-  const lines = name.match(/\S.{0,10}(?=\s|$)|\S+/gu) ?? [];
+  const lines = name.match(/\S.{0,12}(?=\s|$)|\S+/gu) ?? [];
   lines.push(...(lines.length > 3 ? [lines.splice(2).join(" ")] : []));
   const texts = lines.map((line, index) => {
     const at = { x: x + 14 * side, y: y + 4 + 13 * (index - (lines.length - 1) / 2) };
-    return svg("text", at, shortened(line, END - 20));
+    return svg("text", at, shortened(line, 14));
   });
   return node(x, y, 9, `${kind} end`, name, texts);
 }
@@ -79,9 +79,4 @@ function drawEnd({ x, y, name, kind, side }) {
 function node(cx, cy, r, kind, name, texts) {
   const circle = svg("circle", { cx, cy, r });
   return svg("g", { class: `node ${kind}` }, svg("title", {}, name), circle, ...texts);
-}
-
-function shortened(text, room) {
-  const letters = [...text], fits = Math.floor(room / 6.6);
-  return letters.length > fits ? `${letters.slice(0, fits - 1).join("")}…` : text;
 }
