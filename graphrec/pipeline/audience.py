@@ -6,7 +6,8 @@ and the rate makes users comparable.
 """
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,22 +16,31 @@ from graphrec.data.clock import DAY
 from graphrec.data.ids import UNKNOWN
 from graphrec.data.snapshot import NO_TIME
 from graphrec.errors import InputError, MappingError, NotFoundError
-from graphrec.kernels.arrays import Floats, Ints
+from graphrec.kernels.arrays import Floats, Ints, Texts
 from graphrec.pipeline.evidence import Evidence
 from graphrec.pipeline.history import HistorySource, require_consent
 from graphrec.pipeline.locality import Locality
 from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.reasons import reasons
+from graphrec.pipeline.reranking import Ranked
 from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.runtime.parallel import side_by_side
 from graphrec.signals.network import inverse_power
 from graphrec.signals.query import Query, first_visits
 from graphrec.signals.statistics import smoothed, tally
 
-_FEWEST_SCORED = 1000
+_FEWEST_SCORED = 500
 _SCORED_PER_PLACE = 5
-_BLOCK = 64
+_BLOCK = 128
 _HALF_LIFE_DAYS = 60
+
+
+class _Block(NamedTuple):
+    ids: Texts
+    scores: Floats
+    query: Query
+    venue: Ranked
+    """For each user, the venue's score and its shares."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,29 +57,30 @@ class AudienceFinder:
         if not 0 <= holdout < 1:
             raise InputError(f"The holdout is {holdout}. Give a part from 0 to below 1, like 0.1.")
         require_consent(self.source)
-        ids = world.users.values[self._likely(poi, max(_FEWEST_SCORED, _SCORED_PER_PLACE * k))]
-        query = self.source.query(ids.tolist())
-        strangers = query.seen.sums(query.seen.columns == poi) == 0
-        within_reach = self.locality.within_reach(query, poi)
-        users = np.flatnonzero(strangers & within_reach & (query.history().lengths > 0))
-        query, ids = query.take(users), ids[users]
-
+        likely = world.users.values[self._likely(poi, max(_FEWEST_SCORED, _SCORED_PER_PLACE * k))]
         allowed = AllowedItems(
             world.places.eligible & ~self.evidence.privacy.home,
             required=np.array([poi], dtype=np.int32),
         )
-        blocks = np.array_split(np.arange(len(ids)), len(ids) // _BLOCK + 1)
-        chances = side_by_side(lambda block: self._chances(query.take(block), allowed), blocks)
-        scores = np.concatenate(chances) * self._rates(query, slot_code)
+        # Each block reads its own histories, so that Neo4j works while another block is scored.
+        blocks = side_by_side(
+            lambda users: self._scored(users, allowed, slot_code),
+            np.array_split(likely, len(likely) // _BLOCK + 1),
+        )
+        ids = np.concatenate([block.ids for block in blocks])
+        scores = np.concatenate([block.scores for block in blocks])
         best = np.argsort(-scores, kind="stable")[:k]
-        blocks = np.array_split(best, len(best) // _BLOCK + 1)
-        told = side_by_side(lambda block: self._reasons(query.take(block), allowed), blocks)
+        told, start = np.empty(len(ids), dtype=object), 0
+        for block in blocks:
+            own = np.sort(best[(start <= best) & (best < start + len(block.ids))])
+            told[own] = self._reasons(block, own - start)
+            start += len(block.ids)
         return pd.DataFrame(
             {
                 "user": ids[best],
                 "rank": np.arange(1, len(best) + 1),
                 "score": scores[best],
-                "reason": np.array([it for block in told for it in block], dtype=object),
+                "reason": told[best],
                 "group": control_groups(list(ids[best]), f"{seed}\n{venue}", holdout),
             }
         )
@@ -109,13 +120,12 @@ class AudienceFinder:
         network = self.evidence.network
         visited, visitors = network.visited(), inverse_power(network.visitors, 0.5)
         guests = visited @ (np.arange(visited.shape[1]) == poi)
-        alike = (guests * inverse_power(visited.sum(axis=1), 0.5)) @ visited * visitors
+        places = network.current.get("places per user", lambda: visited.sum(axis=1))
+        alike = (guests * inverse_power(places, 0.5)) @ visited * visitors
         close = np.nan_to_num(1 / (1 + np.square(network.points - network.points[poi]).sum(axis=1)))
         rates = network.current.get("rates", lambda: self._rates(self.everyone, None))
-        votes = 0.01 + np.sum(
-            [visited @ it / max((visited @ it).max(), 1e-30) for it in (alike, close)], 0
-        )
-        votes *= rates * inverse_power(visited.sum(axis=1), 0.7)
+        shares = [it / max(it.max(), 1e-30) for it in (visited @ alike, visited @ close)]
+        votes = (0.01 + np.sum(shares, axis=0)) * rates * inverse_power(places, 0.7)
         possible = np.flatnonzero(~self.everyone.world.opted_out & (guests == 0))
         return np.sort(possible[np.argsort(-votes[possible], kind="stable")[:count]])
 
@@ -135,19 +145,26 @@ class AudienceFinder:
         share: Floats = smoothed(habits, np.full(habits.shape[1], 1 / habits.shape[1]))[:, slot]
         return rates * share
 
-    def _chances(self, query: Query, allowed: AllowedItems) -> Floats:
-        lists = self.ranker.rank(query, allowed, self.ranker.candidates).lists
-        odds = np.exp(lists.values.astype(np.float64) - lists.values[lists.starts[lists.owners]])
-        return lists.sums(odds * (lists.columns == allowed.required[0])) / lists.sums(odds)
+    def _scored(self, ids: Texts, allowed: AllowedItems, slot: int | None) -> _Block:
+        """Those of the users who could come for the first time."""
+        query, [poi] = self.source.query(ids.tolist()), allowed.required
+        strangers = query.seen.sums(query.seen.columns == poi) == 0
+        within_reach = self.locality.within_reach(query, poi)
+        users = np.flatnonzero(strangers & within_reach & (query.history().lengths > 0))
+        query = query.take(users)
+        scored = self.ranker.scored(query, allowed, self.ranker.candidates)
+        lists, is_venue = scored.lists, scored.lists.columns == poi
+        odds = np.exp(lists.values.astype(np.float64) - lists.values[lists.best(1)][lists.owners])
+        scores = lists.sums(odds * is_venue) / lists.sums(odds) * self._rates(query, slot)
+        venue = scored.only(np.flatnonzero(is_venue)).ranked(shares=True)
+        return _Block(ids[users], scores, replace(query), venue)  # without what signals left in it
 
-    def _reasons(self, query: Query, allowed: AllowedItems) -> list[str]:
-        ranked = self.ranker.rank(query, allowed, self.ranker.candidates, shares=True)
-        return reasons(
-            self.evidence,
-            self.ranker.signals,
-            query,
-            ranked.where(ranked.lists.columns == allowed.required[0]),
-        )
+    def _reasons(self, block: _Block, users: Ints) -> list[str]:
+        if not len(users):
+            return []
+        chosen = block.venue.where(np.isin(block.venue.lists.owners, users))
+        chosen = chosen._replace(lists=chosen.lists.take(users))
+        return reasons(self.evidence, self.ranker.signals, block.query.take(users), chosen)
 
 
 def control_groups(users: list[str], salt: str, holdout: float) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import chain
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from pydantic_core import to_json
@@ -56,6 +56,18 @@ class Histories:
     """Whether all the user's visits have surely happened, so that time alone changes nothing."""
 
 
+class _Record(NamedTuple):
+    """A row of the query. The driver's own records are slow to index."""
+
+    user: str
+    is_kept: bool
+    opted_out: bool
+    visits: list[list[Any]]
+    attributes: list[Any]
+    friends: list[str]
+    blocked: list[str]
+
+
 def histories_query(schema: Schema) -> str:
     user, attributes = schema.user, value_names(schema.visit().attributes[1:])
     poi, *texts = (f"coalesce({it}, '')" for it in (schema.poi.text_id("there"), *attributes))
@@ -88,12 +100,12 @@ def read_histories(
     def page(start: int) -> Histories:
         asked = users[start : start + size]
         records = _records(runner, schema, query, asked)
-        kept = [record for record in records if record["is_kept"]]
-        found = {record["user"]: record for record in kept}
+        kept = [record for record in records if record.is_kept]
+        found = {record.user: record for record in kept}
         if len(found) < len(kept):
-            raise repeated_id(schema.user, next(r[0] for r in kept if found[r[0]] is not r))
-        stored.update((user, it["attributes"]) for user, it in found.items() if not it["opted_out"])
-        present = {record["user"] for record in records}
+            raise repeated_id(schema.user, next(r.user for r in kept if found[r.user] is not r))
+        stored.update((user, it.attributes) for user, it in found.items() if not it.opted_out)
+        present = {record.user for record in records}
         exists = np.array([user in present for user in asked], dtype=bool)
         return _histories([found.get(user) for user in asked], exists, start, schema, like)
 
@@ -112,7 +124,7 @@ def read_histories(
 def read_digests(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -> list[str]:
     """For a few users, a text that changes whenever what `read_histories` reads of them does."""
     records = _records(runner, schema, query, users)
-    found = {record["user"]: _digest(record) for record in records}
+    found = {record.user: _digest(record) for record in records}
     if len(found) < len(records):  # an id is repeated, which only the whole read can judge
         return ["repeated"] * len(users)
     return [found.get(user, _ABSENT) for user in users]
@@ -132,23 +144,24 @@ def matching(
     return [it for keys in pages for it in runner.read(query, keys=keys, **parameters or {})[0][0]]
 
 
-def _records(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -> list[Any]:
+def _records(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -> list[_Record]:
     with reading_times(schema.visits):
-        return runner.read(query, keys=id_keys(users), **schema.parameters())
+        rows = runner.read(query, keys=id_keys(users), **schema.parameters())
+    return [_Record(*row) for row in rows]
 
 
-def _digest(record: Any) -> str:
-    return blake2b(to_json(record.values(), fallback=str), digest_size=16).hexdigest()
+def _digest(record: _Record) -> str:
+    return blake2b(to_json(record, fallback=str), digest_size=16).hexdigest()
 
 
 def _histories(
-    records: list[Any], exists: Bools, first: int, schema: Schema, like: Snapshot
+    records: list[_Record | None], exists: Bools, first: int, schema: Schema, like: Snapshot
 ) -> Histories:
     positions = np.arange(first, first + len(records), dtype=np.int32)
 
     def links(name: str) -> Links:
         others = [
-            sorted(set(map(like.users.row, record[name] if record else ())) - {UNKNOWN})
+            sorted(set(map(like.users.row, getattr(record, name) if record else ())) - {UNKNOWN})
             for record in records
         ]
         other = np.fromiter(chain(*others), np.int32)
@@ -158,10 +171,10 @@ def _histories(
         _digest(record) if record else "excluded" if is_there else _ABSENT
         for record, is_there in zip(records, exists, strict=True)
     ]
-    latest = [max(record["visits"][1], default=0) if record else 0 for record in records]
+    latest = [max(record.visits[1], default=0) if record else 0 for record in records]
     return Histories(
         exists=exists,
-        opted_out=np.array([bool(it and it["opted_out"]) for it in records], dtype=bool),
+        opted_out=np.array([bool(it and it.opted_out) for it in records], dtype=bool),
         visits=_visits(records, positions, schema, like),
         friends=links("friends"),
         blocked=links("blocked"),
@@ -172,9 +185,11 @@ def _histories(
     )
 
 
-def _visits(records: list[Any], positions: Ints, schema: Schema, like: Snapshot) -> Visits:
+def _visits(
+    records: list[_Record | None], positions: Ints, schema: Schema, like: Snapshot
+) -> Visits:
     names = ("poi", *visit_columns(schema), *schema.visit().attributes[1:])
-    visits: list[Any] = [record["visits"] if record else [[]] * len(names) for record in records]
+    visits: list[Any] = [record.visits if record else [[]] * len(names) for record in records]
     lists = {name: [*chain(*(own[at] for own in visits))] for at, name in enumerate(names)}
     poi = like.pois.rows(lists.pop("poi"))
     known = poi != UNKNOWN
