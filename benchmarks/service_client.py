@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
+import psutil
 
 import graphrec
 from benchmarks.datasets import Dataset
@@ -55,29 +55,44 @@ def loaded(folder):
             server.stop()
 
 
-@contextmanager
-def serving(home, *options):
-    """Run `graphrec serve` on a home and its local server. Yields the port, once it is ready."""
-    log = Path(home) / "serve.log"
+def environment(home, source=None, login=None):
+    """For a command on a home. `source` is another checkout, and `login` another home's server."""
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("NEO4J_", "GRAPHREC_API_"))
     }
+    inherited |= {"PYTHONPATH": str(source)} if source else {}
+    return inherited | {"GRAPHREC_HOME": str(home)} | (login.environment() if login else {})
+
+
+@contextmanager
+def service_process(home, *options, source=None, login=None):
+    """Run `graphrec serve`. Yields the process and its port, once every worker is ready."""
+    log = Path(home) / "serve.log"
+    workers = int(options[options.index("--workers") + 1]) if "--workers" in options else 1
     command = [sys.executable, "-m", "graphrec", "serve", "--port", "0", *options]
     with log.open("w") as output:
-        process = subprocess.Popen(
-            command, cwd=home, env=inherited | {"GRAPHREC_HOME": str(home)}, stderr=output
+        process = psutil.Popen(
+            command, cwd=home, env=environment(home, source, login), stderr=output
         )
     try:
-        while "is ready" not in (told := log.read_text()):
+        while (told := log.read_text()).count("is ready") < workers:
             if process.poll() is not None or "Still serving" in told:
                 raise RuntimeError(f"The service did not start:\n{told}")
             time.sleep(0.1)
-        yield int(re.search(r"Serving at http://127.0.0.1:(\d+)", told)[1])
+        yield process, int(re.search(r"Serving at http://127.0.0.1:(\d+)", told)[1])
     finally:
-        process.terminate()
+        if process.poll() is None:
+            process.terminate()
         process.wait()
+
+
+@contextmanager
+def serving(home, *options):
+    """The same on a home's own local server. Yields the port."""
+    with service_process(home, *options) as (_, port):
+        yield port
 
 
 def latency(seconds):

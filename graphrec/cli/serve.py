@@ -17,12 +17,23 @@ class _Told(logging.Handler):
         tell(self.format(record))
 
 
+def _start_logging() -> logging.Handler:
+    log, handler = logging.getLogger("graphrec"), _Told()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    return handler
+
+
 @commands.command()
 def serve(
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs GRAPHREC_API_TOKEN.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, metavar="N", help="Processes, which share the model.")
+    ] = 1,
     checkins: Annotated[bool, typer.Option("--checkins", help="Accept POST /checkins.")] = False,
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by.")
@@ -56,14 +67,14 @@ def serve(
         tiles=tiles,
         tiles_credit=tiles_credit,
         access_log=access_log,
+        workers=workers,
     )
     from graphrec.service import server
 
-    log, handler = logging.getLogger("graphrec"), _Told()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
+    handler, progress = _start_logging(), TerminalProgress()
     try:
-        server.serve(settings, env_file=env_file, mapping=mapping, progress=TerminalProgress())
+        server.serve(
+            settings, _start_logging, env_file=env_file, mapping=mapping, progress=progress
+        )
     finally:
-        log.removeHandler(handler)
+        logging.getLogger("graphrec").removeHandler(handler)

@@ -8,17 +8,17 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from graphrec.data.relations import POI, USER
-from graphrec.data.snapshot import Snapshot
 from graphrec.model import Model
 from graphrec.paths.parse import parse
 from graphrec.pipeline.history import require_consent
-from graphrec.service import replies, requests
+from graphrec.pipeline.request import ListRequest
+from graphrec.service import described, requests
 from graphrec.service.backend import Backend
+from graphrec.service.described import Reply
 from graphrec.service.failures import SwitchedOffError
+from graphrec.service.lists import all_rows, for_drawing
 from graphrec.service.peers import peers
-from graphrec.service.replies import Reply, as_csv, as_json, records
-
-_QUICK_ROWS = 500
+from graphrec.service.replies import as_csv, as_json, encoded, records
 
 questions = APIRouter(tags=["ask"])
 writes = APIRouter(tags=["write"])
@@ -34,21 +34,36 @@ async def _backend(request: Request) -> Backend:
 Served = Annotated[Backend, Depends(_backend)]
 
 
-@questions.get("/recommend", response_model=Reply[replies.Recommendation])
-async def recommend(asked: Annotated[requests.OneList, Query()], backend: Served) -> Response:
+@questions.get("/recommend", response_model=Reply[described.Recommendation])
+async def recommend(asked: Annotated[requests.OneList, Query()], request: Request) -> Response:
     """The best places for one user. One whom nobody knows gets popular places."""
-    slow = asked.k > _QUICK_ROWS
-    return as_json(await backend.read(lambda model: _lists(model, asked.arguments()), slow))
+    return as_json(await request.app.state.batches.answer(asked.question()))
 
 
-@questions.post("/recommend", response_model=Reply[replies.Recommendation])
-async def recommend_batch(asked: requests.Lists, backend: Served) -> Response:
+@questions.post("/recommend", response_model=Reply[described.Recommendation])
+async def recommend_batch(asked: requests.Lists, backend: Served, request: Request) -> Response:
     """Lists for many users, or for a visitor's history. It changes nothing."""
-    slow = asked.k * max(len(asked.users or ()), 1) > _QUICK_ROWS
-    return as_json(await backend.read(lambda model: _lists(model, asked.arguments()), slow))
+
+    def ask(model: Model) -> bytes:
+        rows, grades = all_rows(model, ListRequest(**asked.arguments()))
+        request.app.state.metrics.count_lists(grades)
+        return encoded(rows)
+
+    return as_json(await backend.read(ask, cost=asked.cost()))
 
 
-@questions.get("/similar", response_model=Reply[replies.Peer])
+@questions.post("/rerank", response_model=Reply[described.Reranked])
+async def rerank(asked: requests.Reranking, backend: Served) -> Response:
+    """Order some places, such as a search's results, for a user. Each comes back exactly once."""
+
+    def ask(model: Model) -> bytes:
+        rows = records(model.rerank(**asked.arguments()))
+        return encoded(for_drawing(rows, model.snapshot))
+
+    return as_json(await backend.read(ask, cost=asked.cost()))
+
+
+@questions.get("/similar", response_model=Reply[described.Peer])
 async def similar(asked: Annotated[requests.Peers, Query()], backend: Served) -> Response:
     """A user's or a place's PathSim peers. Private homes are never among them."""
 
@@ -72,7 +87,7 @@ async def similar(asked: Annotated[requests.Peers, Query()], backend: Served) ->
 
 @questions.get(
     "/audience",
-    response_model=Reply[replies.Prospect],
+    response_model=Reply[described.Prospect],
     responses={200: {"content": {"text/csv": {}}}},
 )
 async def audience(asked: Annotated[requests.Audience, Query()], backend: Served) -> Response:
@@ -86,16 +101,16 @@ async def audience(asked: Annotated[requests.Audience, Query()], backend: Served
     return as_json(await backend.read(lambda model: records(ask(model)), slow=True))
 
 
-@writes.post("/checkins", status_code=201, responses={200: {"model": replies.Stored}})
+@writes.post("/checkins", status_code=201, responses={200: {"model": described.Stored}})
 async def check_in(
     visit: requests.CheckIn, backend: Served, request: Request, response: Response
-) -> replies.Stored:
+) -> described.Stored:
     """Store a check-in, and answer once it is committed. Sending it again adds nothing."""
     if not request.app.state.settings.check_ins:
         raise SwitchedOffError("This service only reads. To accept check-ins, pass --checkins.")
     created = await backend.write(lambda graph: graph.check_in(visit.user, visit.poi, visit.time))
     response.status_code = 201 if created else 200
-    return replies.Stored(created=created)
+    return described.Stored(created=created)
 
 
 @probes.get("/health")
@@ -104,11 +119,11 @@ async def health() -> dict[str, bool]:
     return {"alive": True}
 
 
-@probes.get("/ready", responses={503: {"model": replies.Readiness}})
-async def ready(backend: Served, response: Response) -> replies.Readiness:
+@probes.get("/ready", responses={503: {"model": described.Readiness}})
+async def ready(backend: Served, response: Response) -> described.Readiness:
     """Whether a model is warm. Without Neo4j the service is still ready, since it still answers."""
     response.status_code = 200 if backend.warm else 503
-    return replies.Readiness(
+    return described.Readiness(
         ready=backend.warm,
         model=backend.model.id,
         degraded=backend.degraded,
@@ -122,20 +137,6 @@ async def ready(backend: Served, response: Response) -> replies.Readiness:
 )
 async def metrics(request: Request) -> Response:
     """Metrics for Prometheus."""
-    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)
-
-
-def _lists(model: Model, arguments: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of `recommend`, with what a client needs to draw them."""
-    rows, snapshot = records(model.recommend(**arguments)), model.snapshot
-    for row in rows:
-        place = snapshot.pois.row(row["poi"])
-        row["lat"], row["lon"] = snapshot.places.lat.item(place), snapshot.places.lon.item(place)
-        for instance in row.get("instances", ()):
-            nodes = zip(instance["types"], instance["nodes"], strict=True)
-            instance["names"] = [_name(snapshot, kind, node) for kind, node in nodes]
-    return rows
-
-
-def _name(snapshot: Snapshot, kind: str, node: str) -> str:
-    return (snapshot.places.name[snapshot.pois.row(node)] or node) if kind == POI else node
+    return Response(
+        generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST
+    )

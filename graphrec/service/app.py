@@ -11,11 +11,13 @@ from fastapi_offline import FastAPIOffline
 
 from graphrec.service import api, explorer, failures
 from graphrec.service.backend import Backend
+from graphrec.service.batches import Batches
 from graphrec.service.guards import Guard, token_check
-from graphrec.service.metrics import Measure, new_registry
+from graphrec.service.metrics import Measure, Metrics
 from graphrec.service.replies import DEGRADED_HEADER
 from graphrec.service.requests import MAX_BODY
 from graphrec.service.settings import Settings
+from graphrec.service.shortcut import Shortcut
 
 
 def create_app(backend: Backend, settings: Settings) -> FastAPI:
@@ -31,7 +33,8 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
         telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
     )
     app.state.backend, app.state.settings = backend, settings
-    app.state.registry = new_registry(backend)
+    app.state.metrics = Metrics(backend, has_workers=settings.workers > 1)
+    app.state.batches = Batches(backend, app.state.metrics)
 
     private = APIRouter(
         dependencies=[Depends(token_check(settings.token))] if settings.token else [],
@@ -45,6 +48,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
     app.include_router(private)
     app.include_router(api.probes)
 
+    app.add_middleware(Shortcut, app.state.batches, settings.token)
     if settings.allowed_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -54,7 +58,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
             expose_headers=[DEGRADED_HEADER],
         )
     app.add_middleware(Guard, settings)
-    app.add_middleware(Measure, app.state.registry, settings.access_log)
+    app.add_middleware(Measure, app.state.metrics, settings.access_log)
     return app
 
 

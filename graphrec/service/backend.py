@@ -1,11 +1,12 @@
 """What the endpoints ask: the model that is served now, over the graph while that answers."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import anyio
 import numpy as np
@@ -17,10 +18,14 @@ from graphrec.errors import DatabaseError, GraphrecError, ModelError, Unavailabl
 from graphrec.graph import Graph
 from graphrec.model import Model, load_model
 from graphrec.service.database import Database
+from graphrec.service.lanes import Lane
 from graphrec.store import kept
 
 PAUSE_SECONDS = 0.5
 QUICK_THREADS, SLOW_THREADS = 8, 2
+QUICK_CAPACITY, SLOW_CAPACITY = 2000.0, 20_000.0
+"""How much work may wait, in milliseconds of one core."""
+USUAL_QUICK_COST, MOST_QUICK_COST, USUAL_SLOW_COST = 5.0, 25.0, 250.0
 REFRESH_SECONDS = 30.0
 _WARM_USERS = 8
 
@@ -29,7 +34,7 @@ Result = TypeVar("Result")
 log = logging.getLogger("graphrec")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Answer(Generic[Result]):
     value: Result
     model: str
@@ -41,24 +46,45 @@ class Backend:
     def __init__(self, home: Path, schema: Schema, database: Database) -> None:
         self.home, self.schema, self.database = home, schema, database
         self._seen = _served_file(home)
-        self.model = load_model(self._seen[0])
+        self.model = load_model(self._seen[0], verify=True)
         self.warm = False
         self.stale = False
         """Whether a newer model was found unusable."""
         self.refused = False
         """Whether Neo4j answers, but the graph cannot be read whole, as during a load."""
-        self._quick, self._slow = CapacityLimiter(QUICK_THREADS), CapacityLimiter(SLOW_THREADS)
+        self._threads = CapacityLimiter(QUICK_THREADS + SLOW_THREADS)
+        self._quick = Lane(_one_job, QUICK_CAPACITY, QUICK_THREADS)
+        self._slow = Lane(_one_job, SLOW_CAPACITY, SLOW_THREADS)
 
     @property
     def degraded(self) -> bool:
         return self.refused or not _fits(self.model, self.database.graph)
 
-    async def read(self, ask: Callable[[Model], Result], slow: bool = False) -> Answer[Result]:
-        """Slow questions have threads of their own, so that lists never queue behind them."""
-        return await self._read(self.model, ask, self._slow if slow else self._quick)
+    def read(
+        self, ask: Callable[[Model], Result], slow: bool = False, *, cost: float | None = None
+    ) -> Awaitable[Answer[Result]]:
+        """Slow questions have a lane of their own, so that quick ones never queue behind them."""
+        cost = cost or (USUAL_SLOW_COST if slow else USUAL_QUICK_COST)
+        lane = self._slow if cost > MOST_QUICK_COST else self._quick
+        return lane.submit(lambda: self.run(self.model, ask, self._threads), cost)
 
-    async def write(self, work: Callable[[Graph], Result]) -> Result:
-        return await self.database.run(work, self._quick)
+    def write(self, work: Callable[[Graph], Result]) -> Awaitable[Result]:
+        """A write is made even if its client has not waited for the answer."""
+        job = partial(self.database.run, work, self._threads)
+        return self._quick.submit(job, USUAL_QUICK_COST, needs_client=False)
+
+    async def run(
+        self, model: Model, ask: Callable[[Model], Result], threads: CapacityLimiter
+    ) -> Answer[Result]:
+        """Ask on a thread, with no queue: over the graph, or else over the model's own copy."""
+        if _fits(model, self.database.graph):
+            try:
+                live = await self.database.run(lambda graph: ask(model.using(graph)), threads)
+                return Answer(live, model.id, degraded=False)
+            except DatabaseError as error:
+                if not isinstance(error, UnavailableError):
+                    log.warning("%s The model's own histories stand in.", error)
+        return Answer(await to_thread.run_sync(ask, model, limiter=threads), model.id, True)
 
     async def watch_database(self) -> None:
         """A server that has just started takes seconds over its first queries, so ask those."""
@@ -75,7 +101,7 @@ class Backend:
                 with suppress(UnavailableError):
                     self.refused = not await self.database.run(_is_readable, thread)
                 if anyio.current_time() >= due:
-                    await self._read(self.model, Model.refresh, thread)
+                    await self.run(self.model, Model.refresh, thread)
                     due = anyio.current_time() + REFRESH_SECONDS
 
     async def watch_models(self) -> None:
@@ -87,14 +113,14 @@ class Backend:
             with suppress(ModelError, OSError):  # between two files, or all of them deleted
                 if (found := _served_file(self.home)) != self._seen:
                     self._seen = found
-                    await self._adopt(lambda: load_model(self._seen[0]), thread)
+                    await self._adopt(lambda: load_model(self._seen[0], verify=True), thread)
 
     async def _adopt(self, load: Callable[[], Model], thread: CapacityLimiter) -> None:
         try:
             model = await to_thread.run_sync(
                 lambda: _warmed(load()), abandon_on_cancel=True, limiter=thread
             )
-            await self._read(model, _warmed, thread)  # live histories take other code
+            await self.run(model, _warmed, thread)  # live histories take other code
         except Exception as error:  # no fault of a new model may stop the old one
             self.stale = True
             unforeseen = not isinstance(error, GraphrecError | OSError)
@@ -105,17 +131,9 @@ class Backend:
         if self.database.graph and not _fits(model, self.database.graph):
             log.warning("It was trained on another database, so it uses its own histories.")
 
-    async def _read(
-        self, model: Model, ask: Callable[[Model], Result], threads: CapacityLimiter
-    ) -> Answer[Result]:
-        if _fits(model, self.database.graph):
-            try:
-                live = await self.database.run(lambda graph: ask(model.using(graph)), threads)
-                return Answer(live, model.id, degraded=False)
-            except DatabaseError as error:
-                if not isinstance(error, UnavailableError):
-                    log.warning("%s The model's own histories stand in.", error)
-        return Answer(await to_thread.run_sync(ask, model, limiter=threads), model.id, True)
+
+async def _one_job(jobs: list[Callable[[], Awaitable[Any]]]) -> list[Any]:
+    return [await jobs[0]()]
 
 
 def _fits(model: Model, graph: Graph | None) -> bool:

@@ -14,7 +14,8 @@ from graphrec.errors import (
     NotFoundError,
     UnavailableError,
 )
-from graphrec.service.replies import Refusal
+from graphrec.service.described import Refusal
+from graphrec.service.lanes import ClientGoneError
 
 
 class HostError(GraphrecError):
@@ -35,7 +36,7 @@ _STATUSES: dict[type[Exception], tuple[int, str]] = {
     SwitchedOffError: (403, "The service was started without this feature."),
     NotFoundError: (404, "There is no such id or name."),
     InputError: (422, "An argument cannot be used."),
-    DatabaseError: (503, "Neo4j is away, or refused. Send the request again."),
+    DatabaseError: (503, "The service is overloaded, or Neo4j is away or refused. Send it again."),
     GraphrecError: (409, "The model, the mapping or the graph cannot do this as it stands."),
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -61,6 +62,8 @@ async def _handle_wrong_method(request: Request, error: Exception) -> JSONRespon
 def refusal(error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         error = InputError(_first_fault(error))
+    if isinstance(error, ClientGoneError):  # only the metrics see it
+        return JSONResponse({"detail": str(error)}, 499)
     status = next(status for kind, (status, _) in _STATUSES.items() if isinstance(error, kind))
     detail = str(error)
     if isinstance(error, DatabaseError) and not isinstance(error, UnavailableError):

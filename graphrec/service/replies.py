@@ -1,94 +1,50 @@
-"""What clients get back. The classes document it; rows go from a frame to JSON directly."""
+"""What clients get back. Rows go to JSON directly, and `described` documents them."""
 
-from typing import Any, Generic, Literal, TypeVar
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 from fastapi import Response
-from pydantic import BaseModel, Field
 
 from graphrec.data.spreadsheet import csv_text, json_text
 from graphrec.service.backend import Answer
 
 DEGRADED_HEADER = "Graphrec-Degraded"
-_DEGRADED = "True if the model's own histories stood in for the graph's."
+DEGRADED = {False: (b"graphrec-degraded", b"false"), True: (b"graphrec-degraded", b"true")}
 
-Row = TypeVar("Row")
-
-
-class Reply(BaseModel, Generic[Row]):
-    model: str = Field(description="The id of the model that answered.")
-    degraded: bool = Field(description=_DEGRADED)
-    rows: list[Row]
+Row = dict[str, Any]
 
 
-class Instance(BaseModel):
-    path: str
-    nodes: list[str]
-    types: list[str]
-    names: list[str] = Field(description="Each node's name, or else its id.")
+def rows_of(columns: Mapping[str, Sequence[Any]]) -> list[Row]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-class Place(BaseModel):
-    poi: str
-    name: str
-    lat: float | None
-    lon: float | None
+def records(frame: pd.DataFrame) -> list[Row]:
+    return rows_of({name: column.tolist() for name, column in frame.items()})
 
 
-class Recommendation(Place):
-    user: str
-    rank: int
-    score: float
-    category: str
-    source: Literal["history", "friends", "popular"]
-    reason: str | None = None
-    shares: dict[str, float] | None = Field(None, description="They add up to the score.")
-    instances: list[Instance] | None = None
-
-
-class Peer(BaseModel):
-    id: str
-    rank: int
-    score: float
-
-
-class Prospect(BaseModel):
-    user: str
-    rank: int
-    score: float
-    reason: str
-    group: Literal["target", "control"]
-
-
-class Stored(BaseModel):
-    created: bool = Field(description="False if the graph had this check-in already.")
-
-
-class Readiness(BaseModel):
-    ready: bool
-    model: str
-    degraded: bool = Field(description=_DEGRADED)
-    database: Literal["up", "down"]
-    stale: bool = Field(description="True if a newer model could not be loaded.")
-
-
-class Refusal(BaseModel):
-    detail: str = Field(description="The cause and the cure.")
-
-
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    names = frame.columns.tolist()
-    return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object).tolist()]
+def encoded(rows: object) -> bytes:
+    return json_text(rows).encode()
 
 
 def as_json(answer: Answer[Any]) -> Response:
-    body = {"model": answer.model, "degraded": answer.degraded, "rows": answer.value}
-    return _response(json_text(body), "application/json", answer.degraded)
+    """Rows that are bytes have been `encoded` already."""
+    rows = answer.value if isinstance(answer.value, bytes) else encoded(answer.value)
+    body = b"%s%s}" % (_opening(answer.model, answer.degraded), rows)
+    return _response(body, "application/json", answer.degraded)
 
 
 def as_csv(answer: Answer[pd.DataFrame]) -> Response:
-    return _response(csv_text(answer.value), "text/csv", answer.degraded)
+    return _response(csv_text(answer.value).encode(), "text/csv", answer.degraded)
 
 
-def _response(text: str, media_type: str, degraded: bool) -> Response:
-    return Response(text, media_type=media_type, headers={DEGRADED_HEADER: str(degraded).lower()})
+@lru_cache(4)
+def _opening(model: str, degraded: bool) -> bytes:
+    return b'{"model":%s,"degraded":%s,"rows":' % (encoded(model), encoded(degraded))
+
+
+def _response(body: bytes, media_type: str, degraded: bool) -> Response:
+    response = Response(body, media_type=media_type)
+    response.raw_headers.append(DEGRADED[degraded])
+    return response

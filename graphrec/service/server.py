@@ -1,68 +1,73 @@
 """Open the port, the model and the graph, and serve."""
 
 import logging
+import os
 import socket
+import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import uvicorn
+from fastapi import FastAPI
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
 
 from graphrec.db.client.login import named_login
 from graphrec.db.local.server import LocalServer
 from graphrec.db.mapping.schema import Schema
-from graphrec.errors import InputError, UnavailableError
+from graphrec.errors import GraphrecError, InputError, UnavailableError
 from graphrec.graph import Graph, connect
 from graphrec.lifecycle.which_mapping import check_describes, trained_mapping, written_mapping
 from graphrec.runtime.home import home as find_home
 from graphrec.runtime.progress import SILENT, Progress
 from graphrec.service.app import create_app
 from graphrec.service.backend import Backend
+from graphrec.service.connection import Connection
 from graphrec.service.database import AWAY, Database
 from graphrec.service.settings import Settings
 from graphrec.store import kept
 
 DRAIN_SECONDS = 8  # Docker waits for 10
+HUNG_SECONDS = 60
+TURN_SECONDS = 0.0005
+"""How long a thread waits for the interpreter. At Python's 5 ms, slow questions starve lists."""
 
 log = logging.getLogger("graphrec")
 
 
-def serve(settings: Settings, **sources: Any) -> None:
-    """Serve until a signal comes. `sources` are those of `open_backend`."""
+def serve(settings: Settings, start_logging: Callable[[], object], **sources: Any) -> None:
+    """Serve until a signal comes. `sources` are those of `open_backend`.
+
+    Each worker process calls `start_logging`.
+    """
     with listen(settings) as listener:
-        server = new_server(open_backend(**sources), settings)
-        log.info("Serving at %s, with the API's docs at /docs", url_of(listener))
-        server.run([listener])
+        serving = f"Serving at {url_of(listener)}, with the API's docs at /docs"
+        if settings.workers == 1:
+            server = new_server(open_backend(**sources), settings)
+            sys.setswitchinterval(TURN_SECONDS)
+            log.info(serving)
+            return server.run([listener])
+        if graph := _sources(**sources)[2].graph:  # start Neo4j once, and refuse a wrong login once
+            graph.close()
+        log.info(serving)
+        sources |= {"progress": SILENT, "starts_neo4j": False}
+        app = partial(_worker_app, settings, start_logging, sources)
+        config = _config(
+            app, factory=True, workers=settings.workers, timeout_worker_healthcheck=HUNG_SECONDS
+        )
+        return _supervise(config, listener)
 
 
-def open_backend(
-    *,
-    env_file: str | Path | None = None,
-    mapping: str | Path | None = None,
-    home: str | Path | None = None,
-    progress: Progress = SILENT,
-) -> Backend:
+def open_backend(**sources: Any) -> Backend:
     """The home's latest model, and the graph if it answers. The arguments are `connect`'s."""
-    folder, written = find_home(home, create=False), written_mapping(mapping)
-    kept.current(folder)  # without a model, there is no reason to start a database
-    database = _database(env_file, written, folder, progress)
-    if database.graph:
-        return Backend(folder, database.graph.schema, database)
-    schema = written or trained_mapping(kept.latest_report(folder), progress)
-    return Backend(folder, schema, database)
+    return Backend(*_sources(**sources))
 
 
 def new_server(backend: Backend, settings: Settings) -> uvicorn.Server:
-    config = uvicorn.Config(
-        create_app(backend, settings),
-        http="h11",  # httptools would take headers of any size
-        ws="none",
-        lifespan="on",
-        access_log=False,  # its lines hold users' ids and positions
-        log_level="warning",
-        server_header=False,
-        timeout_graceful_shutdown=DRAIN_SECONDS,
-    )
-    return uvicorn.Server(config)
+    return uvicorn.Server(_config(create_app(backend, settings)))
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -85,8 +90,63 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _config(app: Any, **further: Any) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        http=Connection,
+        ws="none",
+        lifespan="on",
+        access_log=False,  # its lines hold users' ids and positions
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        **further,
+    )
+
+
+def _worker_app(
+    settings: Settings, start_logging: Callable[[], object], sources: dict[str, Any]
+) -> FastAPI:
+    start_logging()
+    sys.setswitchinterval(TURN_SECONDS)
+    try:
+        return create_app(open_backend(**sources), settings)
+    except GraphrecError as error:
+        log.error("%s", error)
+        sys.exit(STARTUP_FAILURE)  # with any other status, it would be started again and again
+
+
+def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
+    with TemporaryDirectory(prefix="graphrec-metrics-") as counts:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+        supervisor = Multiprocess(config, [listener])
+        supervisor.run()
+    if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+        raise GraphrecError("A worker could not start. The lines above say why.")
+
+
+def _sources(
+    *,
+    env_file: str | Path | None = None,
+    mapping: str | Path | None = None,
+    home: str | Path | None = None,
+    progress: Progress = SILENT,
+    starts_neo4j: bool = True,
+) -> tuple[Path, Schema, Database]:
+    folder, written = find_home(home, create=False), written_mapping(mapping)
+    kept.current(folder)  # without a model, there is no reason to start a database
+    database = _database(env_file, written, folder, progress, starts_neo4j)
+    if database.graph:
+        return folder, database.graph.schema, database
+    return folder, written or trained_mapping(kept.latest_report(folder), progress), database
+
+
 def _database(
-    env_file: str | Path | None, written: Schema | None, home: Path, progress: Progress
+    env_file: str | Path | None,
+    written: Schema | None,
+    home: Path,
+    progress: Progress,
+    starts: bool,
 ) -> Database:
     named, local = named_login(env_file), LocalServer(home)
 
@@ -103,7 +163,7 @@ def _database(
         raise UnavailableError(AWAY)
 
     try:
-        if not named:
+        if starts and not named:
             local.start(progress)
         return Database(reconnect(), reconnect)
     except UnavailableError as error:

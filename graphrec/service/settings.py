@@ -28,6 +28,7 @@ class Settings:
     """The address of map tiles, with `{z}`, `{x}` and `{y}` in it."""
     tiles_credit: str = ""
     access_log: bool = False
+    workers: int = 1
 
     def __post_init__(self) -> None:
         if self.token is None:

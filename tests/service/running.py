@@ -16,11 +16,11 @@ ODD_USER = "<b>a/b & ü?</b>"
 
 
 @contextmanager
-def running(home, env_file=None, wait=True, **options):
+def running(home, env_file=None, wait=True, mapping=None, **options):
     """Yields a client, once the service is ready."""
     settings = Settings(port=0, **options)
     with listen(settings) as listener:
-        server = new_server(open_backend(home=home, env_file=env_file), settings)
+        server = new_server(open_backend(home=home, env_file=env_file, mapping=mapping), settings)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
@@ -51,3 +51,9 @@ def rows(response):
 
 def recommended(client, user=USER, **options):
     return [row["poi"] for row in rows(client.get("/recommend", params={"user": user, **options}))]
+
+
+def counted(client, series):
+    """The value of one of graphrec's metrics, or 0 if it has none yet."""
+    lines = (line.rpartition(" ") for line in client.get("/metrics").text.splitlines())
+    return sum(float(value) for name, _, value in lines if name == f"graphrec_{series}")

@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
-from tests.service.running import ODD_USER, OTHER, USER, recommended, rows, running
+from graphrec.pipeline.answers import SOURCES
+from graphrec.service.shortcut import Shortcut
+from tests.service.running import ODD_USER, OTHER, USER, counted, recommended, rows, running
 
 EVENING = "2024-06-01T19:30"
 
@@ -119,3 +121,64 @@ def test_metrics_count_by_route_and_name_nobody(client, model):
     assert f'graphrec_model_info{{id="{model.id}",kind="path-fm"}} 1.0' in text
     assert "graphrec_database_up 1.0" in text
     assert USER not in text
+
+
+def test_lists_are_counted_by_source_and_length(client, model):
+    series = [
+        f'lists_total{{length="{length}",source="{source}"}}'
+        for length, source in (("full", "popular"), ("short", "history"), ("empty", "none"))
+    ]
+    [place], before = recommended(client, k=1), [counted(client, it) for it in series]
+    for options in ({"user": "a stranger"}, {"only": place}, {"only": place, "exclude": place}):
+        recommended(client, **options)
+    client.post("/recommend", json={"users": [USER, OTHER], "only": [place], "exclude": [place]})
+    assert [counted(client, it) - was for it, was in zip(series, before, strict=True)] == [1, 1, 3]
+    assert 0 < counted(client, "model_age_seconds") < 3600
+
+
+def test_rerank_returns_each_place_once(client, model):
+    places = ["nowhere", *recommended(client)[::-1], "place-0007", "place-0007"]
+    found = rows(client.post("/rerank", json={"user": USER, "pois": places, "reasons": True}))
+    same(found, model.rerank(USER, places, reasons=True))
+    assert sorted(row["poi"] for row in found) == sorted(set(places))
+    assert [found[-1][it] for it in ("poi", "known", "score", "lat")] == [
+        "nowhere",
+        False,
+        None,
+        None,
+    ]
+    assert client.post("/rerank", json={"pois": places, "k": 1}).status_code == 422
+
+
+def test_like_needs_no_user_and_a_visit_may_have_a_rating(client, model):
+    [place] = recommended(client, category="Food", k=1)
+    same(rows(client.get("/recommend", params={"like": place})), model.recommend(like=place))
+    history = [{"poi": place, "rating": 1}]
+    found = rows(client.post("/recommend", json={"history": history}))
+    same(found, model.recommend(history=pd.DataFrame(history)))
+    assert found[0]["source"] == "popular"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [f"user={OTHER}&user={USER}&k=2", "user=%C3%BC+x&category=Food&category=Nightlife&raw=1"],
+)
+def test_the_shortcut_reads_an_address_as_the_route_does(client, monkeypatch, query):
+    short = client.get(f"/recommend?{query}")
+    monkeypatch.setattr(Shortcut, "_question", lambda *_: None)
+    routed = client.get(f"/recommend?{query}")
+    assert rows(short) == rows(routed) != []
+    assert short.headers.keys() == routed.headers.keys()
+
+
+def test_the_docs_describe_every_field_that_is_sent(client):
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    for name, schema in schemas.items():
+        assert (name, [k for k, it in schema["properties"].items() if "description" not in it]) == (
+            name,
+            [],
+        )
+    asked = {"user": USER, "explain": True, "exclude": "nowhere", "boost": "category=Food:2"}
+    [row, *_] = rows(client.get("/recommend", params=asked))
+    assert row.keys() == schemas["Recommendation"]["properties"].keys()
+    assert set(schemas["Recommendation"]["properties"]["source"]["enum"]) == set(SOURCES)
