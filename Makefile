@@ -49,7 +49,8 @@ bench: $(VENV)/.bench
 	$(BENCH).loading --generated 1000000 --seed $$$$
 	$(BENCH).pulling "$(DATA)/foursquare-saopaulo"
 	$(BENCH).pulling --generated 1000000 --seed $$$$
-	$(BENCH).service "$(DATA)/foursquare-saopaulo"
+	$(BENCH).service_python "$(DATA)/foursquare-saopaulo"
+	$(if $(EARLIER),$(BENCH).service "$(DATA)/foursquare-nyc" "$(EARLIER)")
 	$(BENCH).svdpp "$(DATA)"
 	$(BENCH).fm "$(DATA)" --set foursquare-nyc
 	$(BENCH).accuracy "$(DATA)" --sets yelp --models gds-fastrp
