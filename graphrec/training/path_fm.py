@@ -13,7 +13,7 @@ from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.pipeline.scorers import FMScorer
 from graphrec.runtime.progress import Progress
 from graphrec.signals import defaults
-from graphrec.signals.attributes import AttributePeers, SimilarContent
+from graphrec.signals.attributes import AttributePeers, SharedAttribute
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query, first_visits
 from graphrec.signals.signal import SignalSpec
@@ -28,7 +28,6 @@ from graphrec.training.table import TrainingTable
 
 _VALIDATION_EVERY = 5
 _WITHHELD, _FAMOUS = 0.1, 0.02
-_UNVISITED_EVERY = 4
 _LARGE_TABLE = 200_000
 
 
@@ -94,6 +93,13 @@ def _needs_no_history(spec: SignalSpec, network: Network) -> bool:
     return spec.kind is AttributePeers
 
 
+def _describes_places(spec: SignalSpec, network: Network) -> bool:
+    """Categories and positions do not count: places that nobody has visited yet teach those."""
+    if spec.path:
+        return network.path(spec.path).steps[-1].relation not in BUILT_IN
+    return spec.kind is SharedAttribute
+
+
 def _gather(
     tables: dict[str, TrainingTable],
     network: Network,
@@ -107,7 +113,7 @@ def _gather(
     new: Bools = visits.liked & is_first & allowed.new[visits.poi]
     again = visits.liked & ~is_first & (visits.means == VISITED)
     again &= (allowed.new if allowed.again is None else allowed.again)[visits.poi]
-    has_content = any(spec.kind is SimilarContent for spec in tables[NEW_PLACES].specs)
+    has_content = any(_describes_places(spec, network) for spec in tables[NEW_PLACES].specs)
     set_aside = np.random.default_rng(network.seed).permutation(len(whole)) % _VALIDATION_EVERY == 0
     only_new = AllowedItems(allowed.new)
 
@@ -121,13 +127,6 @@ def _gather(
         asked = [
             (NEW_PLACES, queries.new_places(earlier, whole, firsts, allowed.new, limit), only_new)
         ]
-        if withholds:
-            unvisited = only_new.narrowed(earlier.visitors == 0)
-            taught = fold._replace(held=firsts.held & ~validates[visits.user])
-            cases = queries.new_places(
-                earlier, whole, taught, unvisited.new, limit // _UNVISITED_EVERY
-            )
-            asked.append((NEW_PLACES, cases, unvisited))
         if NEWCOMERS in tables:
             cases = queries.newcomers(earlier, whole, firsts, allowed.new, limit // 2)
             asked.append((NEWCOMERS, cases, only_new))
