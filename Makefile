@@ -25,6 +25,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # DATA is a folder of public data sets: see docs/accuracy.md.
 BENCH := $(BIN)/python -m benchmarks

@@ -6,6 +6,8 @@ python scripts/pin_parts.py
 import json
 from pathlib import Path
 
+import graphrec.model
+import graphrec.training.fit  # noqa: F401
 from graphrec.signals.signal import BY_TAG
 from graphrec.store.packing import PARTS, field_names
 

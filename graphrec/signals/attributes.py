@@ -140,6 +140,7 @@ class AttributePeers(Signal):
     tag = "attribute_peers"
     label = "users with similar attributes"
     topic = "peers"
+    collaborative = True
 
     edges: dict[str, Floats]
     groups: dict[str, Transition]

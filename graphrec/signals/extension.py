@@ -14,14 +14,12 @@ from graphrec.kernels.rows import Rows
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query
 from graphrec.signals.signal import ProposingSignal, Signal, SignalSpec
-from graphrec.signals.svd import TruncatedSVD
-from graphrec.signals.svdpp import SVDppScore
 
 
 def is_collaborative(spec: SignalSpec, network: Network) -> bool:
     """Whether it knows a place by its visitors, and so has nothing to say of a new one."""
     if not spec.path:
-        return spec.kind in (TruncatedSVD, SVDppScore)
+        return spec.kind.collaborative
     steps = network.path(spec.path).steps
     return steps[-1].source == USER or any(it.relation.name in FROM_VISITS for it in steps[1:])
 

@@ -28,6 +28,7 @@ class Sequence(Signal):
     label = "discovered together"
     needs = (NEXT,)
     topic = "together"
+    collaborative = True
 
     after: Transition
     """From each POI to those that were discovered after it."""

@@ -40,6 +40,8 @@ class Signal(Protocol):
     """The kind of reason that it supports. None takes it from the path, or from `reason`."""
     per_user: ClassVar[bool] = False
     """Whether all of a user's candidates get the same features, which only interact."""
+    collaborative: ClassVar[bool] = False
+    """Whether it knows a place only by its visitors, so that a new place needs no new fit."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)

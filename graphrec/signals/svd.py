@@ -33,6 +33,7 @@ class TruncatedSVD(Signal):
     tag = "svd"
     label = "truncated SVD"
     topic = "together"
+    collaborative = True
 
     vectors: Ints
     """Only their directions count, so a byte for each dimension is enough."""

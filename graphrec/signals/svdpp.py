@@ -18,6 +18,7 @@ class SVDppScore(Signal):
     tag = "svdpp"
     label = "SVD++"
     topic = "together"
+    collaborative = True
 
     model: SVDpp
     pois: Floats | None = None
