@@ -111,25 +111,28 @@ class Graph(PathReader):
     def publish(
         self,
         model: Publishable,
-        k: int = 10,
+        k: int | None = None,
         *,
         similar: bool = False,
         vectors: bool = False,
         dry_run: bool = False,
         force: bool = False,
+        **options: Any,
     ) -> PublishReport:
         """Write each user's `k` recommendations as relationships, where they have changed.
 
         similar: also link each place to the `k` most like it.
         vectors: also store each place's vector, under a vector index.
-        force: accept a model that was trained on another database.
+        force: accept a model of another database, and replace the lists of another home.
+        options: those of `Model.recommend`. A `screen` is kept beside the usual lists, under a
+            type such as `RECOMMENDED_LUNCH`.
         """
-        k = checked_k(k)
         with nullcontext() if dry_run else forgetting.guarded(self, shared=similar or vectors):
             return publish(
                 self,
                 forgetting.without_erased(self, model),
                 k,
+                options,
                 similar=similar,
                 vectors=vectors,
                 dry_run=dry_run,

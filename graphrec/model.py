@@ -20,6 +20,7 @@ from graphrec.pipeline.evidence import Evidence
 from graphrec.pipeline.history import HistorySource, LiveHistories
 from graphrec.pipeline.lists import Pipeline
 from graphrec.pipeline.locality import Locality
+from graphrec.pipeline.publishing import PublicLists
 from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.request import ListRequest, Names, list_options
 from graphrec.pipeline.search import reranked
@@ -192,6 +193,11 @@ class Model:
         self.follow()
         finder = AudienceFinder(*self._stages, self._served.stored.everyone)
         return finder.find(id_text(poi), checked_k(k), slot, holdout, seed)
+
+    def public_lists(self, k: int | None = None, /, **options: Any) -> PublicLists:
+        """What `graph.publish` writes."""
+        self.follow(request := ListRequest(k=k, **options))
+        return PublicLists.of(self.pipeline, request)
 
     def privacy_notes(self) -> list[str]:
         """Sentences on the places that are set aside as homes, sensitive or everyday."""

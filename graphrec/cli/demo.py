@@ -17,7 +17,7 @@ def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0
     """Generate a small synthetic city, then load, train, publish and show."""
     from graphrec.db.local.server import LocalServer
     from graphrec.db.mapping.schema import Schema
-    from graphrec.demo import generate_city
+    from graphrec.demo import ATTRIBUTES, generate_city
     from graphrec.demo.mark import mark_synthetic
     from graphrec.runtime.home import home
 
@@ -32,7 +32,7 @@ def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0
             login = server.start()
         mark_synthetic(folder)
         with graphrec.connect(login, mapping=Schema(), home=folder, progress=progress) as graph:
-            graph.load(checkins=checkins, pois=pois, friends=friends)
+            graph.load(checkins=checkins, pois=pois, friends=friends, attributes=ATTRIBUTES)
             model = graphrec.train(graph, force=True)
             tell_report(model.report)
             published = graph.publish(model).recommended.relationships

@@ -43,6 +43,9 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with plots.")
     ] = None,
     k: KOption = 10,
+    screen: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also measure this screen's lists.")
+    ] = None,
     path: Annotated[
         list[str] | None, typer.Option("--path", metavar="PATH", help="As for train.")
     ] = None,
@@ -54,6 +57,7 @@ def evaluate(
 ) -> None:
     """Measure the lists on held-out visits, beside simple baselines."""
     from graphrec.evaluation import run
+    from graphrec.evaluation.report import readable_lists
 
     with open_graph(env_file, mapping) as graph:
         evaluation = run.evaluate(
@@ -63,13 +67,19 @@ def evaluate(
             split=split and split.value,
             test=test,
             rating_scale=rating_scale,
+            screen=screen,
             paths=path or None,
             discover=discover or None,
             seed=seed,
         )
     print_rows(evaluation.summary() if format == Format.TABLE else evaluation.table, format)
-    for verdict in evaluation.verdicts():
-        tell(verdict)
+    if len(evaluation.lists):
+        tell("Those figures are for the raw list. These are for the lists that users get:")
+        for row in readable_lists(evaluation.lists).to_dict("records"):
+            name = f"{row.pop('model')}, {row.pop('list')}"
+            tell(f"  {name}: {', '.join(f'{title} {it}' for title, it in row.items())}")
+    for sentence in (evaluation.setting(), *evaluation.verdicts()):
+        tell(sentence)
     if report:
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(evaluation.html(), encoding="utf-8")

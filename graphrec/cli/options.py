@@ -23,6 +23,10 @@ FormatOption = Annotated[
 ]
 K_OPTION = typer.Option("-k", min=1, max=MAX_K, help="The length of each list.")
 KOption = Annotated[int, K_OPTION]
+ScreensKOption = Annotated[
+    int | None, typer.Option("-k", min=1, max=MAX_K, help="The length of each list.  [default: 10]")
+]
+"""Without it, a screen may give the length."""
 EnvFileOption = Annotated[
     Path | None,
     typer.Option(

@@ -2,17 +2,18 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from graphrec.cli.options import (
     ClusterOption,
     EnvFileOption,
-    KOption,
     MappingOption,
+    ScreensKOption,
     open_graph,
     using_cluster,
+    with_list_options,
 )
 from graphrec.cli.output import tell
 
@@ -25,8 +26,10 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print a summary as JSO
 
 
 @commands.command()
+@with_list_options
 def publish(
-    k: KOption = 10,
+    k: ScreensKOption = None,
+    *,
     similar: Annotated[
         bool, typer.Option("--similar", help="Also link each place to those most like it.")
     ] = False,
@@ -35,12 +38,14 @@ def publish(
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and write nothing.")] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Accept a model trained on another database.")
+        bool,
+        typer.Option("--force", help="Accept another database's model, or another home's lists."),
     ] = False,
     as_json: JsonOption = False,
     cluster: ClusterOption = None,
     env_file: EnvFileOption = None,
     mapping: MappingOption = None,
+    **options: Any,
 ) -> None:
     """Write each user's recommendations into the graph."""
     import graphrec
@@ -48,10 +53,10 @@ def publish(
     with using_cluster(cluster), open_graph(env_file, mapping) as graph:
         model = graphrec.load_model(graph.home, graph=graph)
         report = graph.publish(
-            model, k, similar=similar, vectors=vectors, dry_run=dry_run, force=force
+            model, k, similar=similar, vectors=vectors, dry_run=dry_run, force=force, **options
         )
     tell(f"Model {report.model}.")
-    _tell_lists("Recommendations", report.recommended)
+    _tell_lists(f"Recommendations, as {report.type}", report.recommended)
     if report.similar:
         _tell_lists("Similar places", report.similar)
     if report.vectors is not None:

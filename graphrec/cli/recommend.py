@@ -14,23 +14,18 @@ from graphrec.cli.options import (
     FormatOption,
     KOption,
     MappingOption,
+    ScreensKOption,
     open_graph,
     using_cluster,
     with_list_options,
 )
 from graphrec.cli.output import Format, print_rows
 from graphrec.errors import InputError
-from graphrec.runtime.limits import MAX_K
 
 if TYPE_CHECKING:
     import pandas as pd
 
 commands = typer.Typer()
-
-ScreensKOption = Annotated[
-    int | None,
-    typer.Option("-k", min=1, max=MAX_K, help="The length of each list.  [default: 10]"),
-]
 
 
 @commands.command()

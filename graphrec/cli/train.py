@@ -21,6 +21,8 @@ from graphrec.cli.publish import JsonOption
 
 commands = typer.Typer()
 
+_SAMPLES, _SAMPLE_LENGTH = 3, 4
+
 
 class ModelKind(StrEnum):
     PATH_FM = "path-fm"
@@ -54,7 +56,7 @@ def train(
 
     with using_cluster(cluster), open_graph(env_file, mapping) as graph:
         try:
-            report = graphrec.train(
+            trained = graphrec.train(
                 graph,
                 cast(Any, model and model.value),
                 tune=tune,
@@ -62,14 +64,15 @@ def train(
                 paths=path or None,
                 discover=discover or None,
                 seed=seed,
-            ).report
+            )
         except CollapseError as collapse:
             if as_json:
                 typer.echo(
                     json.dumps(collapse.report.model_dump(mode="json") | {"promoted": False})
                 )
             raise
-    tell_report(report)
+        tell_report(report := trained.report)
+        tell_samples(trained)
     if as_json:
         typer.echo(json.dumps(report.model_dump(mode="json") | {"promoted": True}))
 
@@ -96,16 +99,25 @@ def tell_report(report: "graphrec.Report") -> None:
         f"in {report.seconds:.1f} s. It is model {report.id}."
     )
     if ranker is None:
-        simple = ", so the simple path U-P-U-P is served" if report.model == "path-fm" else ""
-        tell(f"There are too few visits to validate on{simple}.")
+        tell("There are too few visits to validate on.")
         return
     if ranker.served:
         kept = sum(part > 0 for part in ranker.importance.values())
         tell(f"The lasso kept {kept} of {len(ranker.importance)} signals.")
-    else:
-        tell("The FM did not beat the simple path U-P-U-P on validation data, so that is served.")
     figures = report.validation or ranker.validation
     tell(
         f"Validation Recall@10: {figures.recall:.4f}, beside popularity's "
         f"{figures.popularity:.4f} ({figures.cases:,} cases)."
     )
+
+
+def tell_samples(model: "graphrec.Model") -> None:
+    """The top of a few lists. A log may keep this, so it names no user and gives no reason."""
+    people = model.snapshot.visits.user
+    chosen = people[len(people) // (2 * _SAMPLES) :: len(people) // _SAMPLES + 1]
+    rows = model.recommend(model.users.values[chosen].tolist(), _SAMPLE_LENGTH)
+    for number, (_, own) in enumerate(rows.groupby("user", sort=False), start=1):
+        kinds = own["category"].str.replace(r"\|.*|[^|]* > ", "", regex=True)
+        named = zip(own["name"].where(own["name"] != "", own["poi"]), kinds, strict=True)
+        places = (f"{name} ({kind})" if kind else name for name, kind in named)
+        tell(f"Sample list {number}: {', '.join(places)}.")

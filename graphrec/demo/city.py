@@ -8,6 +8,7 @@ import pandas as pd
 
 from graphrec.data.clock import DAY, HOUR
 from graphrec.demo.catalogue import CENTRE, HOME, KINDS, NAME_ENDS, NAME_STARTS, NEIGHBOURHOODS
+from graphrec.demo.details import details
 from graphrec.errors import InputError
 from graphrec.kernels.arrays import Bools, Floats, Ints
 
@@ -25,7 +26,7 @@ class City(NamedTuple):
     checkins: pd.DataFrame
     """`user, poi, time`, in order of local time."""
     pois: pd.DataFrame
-    """`poi, name, lat, lon, category`."""
+    """`poi, name, lat, lon, category, hours`, and then the `ATTRIBUTES`."""
     friends: pd.DataFrame
     """`user, friend`."""
 
@@ -79,7 +80,7 @@ def generate_city(seed: int = 0, users: int = 400, places: int = 600, days: int 
     first, second = np.nonzero(np.triu(people.friends))
     return City(
         checkins.sort_values(["time", "user"], ignore_index=True),
-        pd.DataFrame(pois),
+        pd.DataFrame(pois | details(seed, town.kind)),
         pd.DataFrame({"user": user_ids[first], "friend": user_ids[second]}),
     )
 

@@ -9,6 +9,10 @@ from graphrec.data.ids import UNKNOWN
 from graphrec.kernels.arrays import Floats, Ints
 
 METRICS = ("recall", "precision", "ndcg", "mrr", "hit_rate")
+NEW_PLACES, NEXT_VISITS = "new places", "next visits"
+"""The two tasks."""
+EVERYONE = "all"
+"""The band of activity that holds all cases."""
 _RESAMPLES = 1000
 
 
@@ -55,6 +59,23 @@ def bootstrap(values: Floats, users: Ints, seed: int = 0) -> list[Estimate]:
 def coverage(lists: Ints, poi_count: int) -> float:
     """The part of all POIs that is in some list."""
     return len(np.unique(lists[lists != UNKNOWN])) / poi_count
+
+
+def overlap(lists: Ints) -> float:
+    """The mean number of POIs that two of the lists share."""
+    counts = np.bincount(lists[lists != UNKNOWN]).astype(float)
+    return float(counts @ (counts - 1) / max(len(lists) * (len(lists) - 1), 1))
+
+
+def top_share(lists: Ints) -> float:
+    """The part of the lists that hold the most listed POI."""
+    return float(np.bincount(lists[lists != UNKNOWN]).max(initial=0) / len(lists))
+
+
+def spread(lists: Ints, kinds: Ints) -> float:
+    """The mean number of distinct kinds in a list. `kinds` is by POI, from 0."""
+    own = np.sort(np.where(lists == UNKNOWN, -1, kinds[lists]), axis=1)
+    return float(np.count_nonzero(np.diff(own, axis=1, prepend=-1)) / len(lists))
 
 
 def novelty(lists: Ints, visitors: Floats, user_count: int) -> float:

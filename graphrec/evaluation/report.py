@@ -3,16 +3,13 @@
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import pandas as pd
 
 from graphrec.evaluation import plots
-from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS
-from graphrec.store.report import ScorerReport
-
-if TYPE_CHECKING:
-    from graphrec.evaluation.results import Evaluation
+from graphrec.evaluation.metrics import EVERYONE, NEW_PLACES, NEXT_VISITS
+from graphrec.store.report import Report, ScorerReport
 
 _QUESTIONS = {
     NEW_PLACES: "From a user's earlier visits, list the places that they will go to for the first "
@@ -27,10 +24,46 @@ _RANKERS = {
     "newcomers": "users without visits",
 }
 _HEADINGS = {"ndcg": "NDCG", "mrr": "MRR", "hit_rate": "hit rate", "novelty": "novelty, bits"}
+_LIST_COLUMNS = {
+    "recall": ("recall", "{:.4f}"),
+    "outings_recall": ("recall on outings", "{:.4f}"),
+    "everyday": ("everyday rows", "{:.1%}"),
+    "overlap": ("overlap", "{:.2f}"),
+    "coverage": ("coverage", "{:.1%}"),
+    "top_share": ("top place's share", "{:.1%}"),
+    "categories": ("categories a list", "{:.1f}"),
+}
 
 
-def page(evaluation: "Evaluation") -> str:
+class Figures(Protocol):
+    """What the page shows of an `Evaluation`."""
+
+    @property
+    def table(self) -> pd.DataFrame: ...
+    @property
+    def lists(self) -> pd.DataFrame: ...
+    @property
+    def k(self) -> int: ...
+    @property
+    def trained_visits(self) -> int: ...
+    @property
+    def held_visits(self) -> int: ...
+    @property
+    def reports(self) -> dict[str, Report]: ...
+    def setting(self) -> str: ...
+    def summary(self) -> pd.DataFrame: ...
+    def verdicts(self) -> list[str]: ...
+
+
+def readable_lists(lists: pd.DataFrame) -> pd.DataFrame:
+    """`Evaluation.lists` as text, under headings in words."""
+    texts = {title: lists[it].map(form.format) for it, (title, form) in _LIST_COLUMNS.items()}
+    return lists[["model", "list"]].assign(**texts)
+
+
+def page(evaluation: Figures) -> str:
     sections = [_task(evaluation, task) for task in evaluation.table["task"].unique()]
+    sections[1:1] = [_lists(evaluation.lists)] if len(evaluation.lists) else []
     sections += [
         _ranker(model, ranker, report)
         for model, trained in evaluation.reports.items()
@@ -41,12 +74,13 @@ def page(evaluation: "Evaluation") -> str:
         trained=f"{evaluation.trained_visits:,}",
         held=f"{evaluation.held_visits:,}",
         k=evaluation.k,
+        setting=escape(evaluation.setting()),
         verdicts="".join(f"<li>{escape(line)}</li>" for line in evaluation.verdicts()),
         sections="\n".join(sections),
     )
 
 
-def _task(evaluation: "Evaluation", task: str) -> str:
+def _task(evaluation: Figures, task: str) -> str:
     rows, k = evaluation.table.query("task == @task"), evaluation.k
     is_overall = rows["activity"] == EVERYONE
     by_activity = {
@@ -66,6 +100,7 @@ def _task(evaluation: "Evaluation", task: str) -> str:
     if by_activity:
         figures.append(_figure(f"Recall@{k} by activity before the test", plots.bars(by_activity)))
     summary = evaluation.summary().loc[rows.index].drop(columns="task").rename(columns=_HEADINGS)
+    summary.insert(4, "gap to the best baseline", rows["gain"].map("{:+.4f}".format))
     overall, banded = (
         part.to_html(index=False, border=0, float_format="{:.3f}".format)
         for part in (summary[is_overall].drop(columns="activity"), summary[~is_overall])
@@ -74,6 +109,17 @@ def _task(evaluation: "Evaluation", task: str) -> str:
     return (
         f"<h2>{task.capitalize()}</h2><p>{_QUESTIONS[task]}</p>{_grid(figures)}"
         f'<div class="tables">{overall}{details * bool(by_activity)}</div>'
+    )
+
+
+def _lists(lists: pd.DataFrame) -> str:
+    table = readable_lists(lists).to_html(index=False, border=0)
+    return (
+        "<h2>The lists that users get</h2><p>The figures above are for the raw list, which is the "
+        "ranker's own order. The default list leaves out everyday and sensitive places, so it is "
+        "best judged on outings: the visits to all other places. Overlap is the mean number of "
+        "places that two users' lists share, and the top place is the one that is in the most "
+        f'lists.</p><div class="tables">{table}</div>'
     )
 
 

@@ -1,15 +1,20 @@
 """What `evaluate` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
-from graphrec.evaluation.metrics import METRICS
+from graphrec.evaluation.metrics import EVERYONE, METRICS
 from graphrec.runtime.display import Display
 from graphrec.store.report import Report
 
-NEW_PLACES, NEXT_VISITS = "new places", "next visits"
-EVERYONE = "all"
+_SPLITS = {
+    "time": "The split is by time: the latest fifth of all visits was held out.",
+    "user": "The split is by user: the latest fifth of each user's visits was held out.",
+    "random": "The split is at random: a fifth of the pairs of a user and a place was held out.",
+    "": "The visits to test on were given apart from those to learn from.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +26,15 @@ class Evaluation:
     held_visits: int
     reports: dict[str, Report]
     """Each model's report on its training."""
+    lists: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For new places, the lists that users get beside the raw ones, which `table` measures.
+
+    `model, list, recall, outings_recall, everyday, overlap, coverage, top_share, categories`
+    """
+    split: str = ""
+    """`time`, `user` or `random`, or empty for a test file."""
+    data: str = ""
+    """A sentence on what the models learnt from."""
 
     def __repr__(self) -> str:
         return "\n".join(self.verdicts())
@@ -28,7 +42,13 @@ class Evaluation:
     def _repr_html_(self) -> str:
         overall = self.summary()[self.table["activity"] == EVERYONE].drop(columns="activity")
         title = f"Lists of {self.k}, tested on {self.held_visits:,} held-out visits"
-        return Display(title, self.verdicts(), {"All users, with 95% intervals": overall}).html()
+        tables = {"All users, with 95% intervals": overall, "The lists that users get": self.lists}
+        tables = {name: table for name, table in tables.items() if len(table)}
+        return Display(title, [self.setting(), *self.verdicts()], tables).html()
+
+    def setting(self) -> str:
+        """The data and the split, in words."""
+        return f"{self.data} {_SPLITS[self.split]}".strip()
 
     def comparison(self) -> pd.DataFrame:
         """`task, model, recall, gap, gap_low, gap_high`: each model's recall less the first's.
@@ -65,12 +85,12 @@ class Evaluation:
                 sentences.append(
                     f"On {task}, {ours.model} {verdict} the best baseline, {rival['model']}: "
                     f"Recall@{self.k} {ours.recall:.4f} against {rival['recall']:.4f} "
-                    f"({_interval(ours.gain_low, ours.gain_high)})."
+                    f"({_gap(ours.gain, ours.gain_low, ours.gain_high)})."
                 )
             first, *others = rows[is_ours].itertuples()
             sentences += [
                 f"On {task}, {it.model} {_verdict(it.gap_low, it.gap_high)} {first.model} "
-                f"({_interval(it.gap_low, it.gap_high)})."
+                f"({_gap(it.gap, it.gap_low, it.gap_high)})."
                 for it in others
             ]
         return sentences
@@ -82,10 +102,10 @@ class Evaluation:
         return page(self)
 
 
-def _interval(low: float, high: float) -> str:
+def _gap(gap: Any, low: Any, high: Any) -> str:
     if pd.isna(low):
-        return "too few users for an interval"
-    return f"95% interval of the gap: {low:+.4f} to {high:+.4f}"
+        return f"a gap of {gap:+.4f}, with too few users for an interval"
+    return f"a gap of {gap:+.4f}; 95% interval: {low:+.4f} to {high:+.4f}"
 
 
 def _verdict(low: float, high: float) -> str:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
+from graphrec.data.clock import DAY
+from graphrec.data.snapshot import NO_TIME
 from graphrec.db.mapping.eligibility import with_eligibility
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.write.loading.memory import RATING_SCALES, remembered
@@ -14,12 +16,16 @@ from graphrec.db.write.loading.timed import stored_ratings
 from graphrec.errors import InputError, ModelError
 from graphrec.evaluation import baselines, metrics
 from graphrec.evaluation.contenders import Contenders, graph_and_contenders, named_settings
-from graphrec.evaluation.results import EVERYONE, NEW_PLACES, NEXT_VISITS, Evaluation
+from graphrec.evaluation.metrics import EVERYONE, NEW_PLACES, NEXT_VISITS
+from graphrec.evaluation.results import Evaluation
+from graphrec.evaluation.shown import shown_lists
 from graphrec.evaluation.splits import FEWEST_USERS, Split
 from graphrec.evaluation.tasks import NewPlaces, NextVisits, tuned_rp3beta
 from graphrec.inputs import Input, read_tables
 from graphrec.kernels.arrays import Bools, Ints
 from graphrec.model import Model
+from graphrec.pipeline.request import ListRequest
+from graphrec.pipeline.screens import resolved
 from graphrec.runtime.limits import checked_k
 from graphrec.runtime.progress import SILENT, Progress, audible
 from graphrec.runtime.signatures import with_keywords
@@ -44,6 +50,7 @@ def evaluate(
     split: str | None = None,
     test: "Input | None" = None,
     rating_scale: str | None = None,
+    screen: str | None = None,
     **settings: Unpack[TrainOptions],
 ) -> Evaluation:
     """Measure a model beside simple baselines. Neither the graph nor the saved model changes.
@@ -56,6 +63,7 @@ def evaluate(
         default is the first of these that has enough cases.
     test: check-ins that are not in the graph, to test on instead.
     rating_scale: that of the ratings in `test`, such as "1-5". By default, the graph's own.
+    screen: also measure the lists of this `[screens.NAME]`, beside the raw and the default ones.
     settings: as for `train`.
     """
     if split is not None and test is not None:
@@ -63,6 +71,8 @@ def evaluate(
     if rating_scale is not None and test is None:
         raise InputError("A rating scale describes a test file. Give one, or omit the scale.")
     graph, model = graph_and_contenders(graph, model)
+    if resolved(ListRequest(screen=screen), graph.schema.screens).together:
+        raise InputError(f"The screen {screen!r} is for a group, and a test has single users.")
     k, checked = checked_k(k), TrainSettings.of(given_settings(graph.schema, settings, graph))
     given = {
         name: given_settings(graph.schema, own, graph)
@@ -80,7 +90,13 @@ def evaluate(
     # A rule on the number of visitors must not count held-out ones.
     parts = replace(parts, train=with_eligibility(parts.train, graph.schema.eligible))
     return evaluate_split(
-        parts, models, k, mapping=graph.schema, progress=graph.progress, seed=checked.seed
+        parts,
+        models,
+        k,
+        mapping=graph.schema,
+        progress=graph.progress,
+        screen=screen,
+        seed=checked.seed,
     )
 
 
@@ -101,6 +117,7 @@ def evaluate_split(
     *,
     mapping: Schema | None = None,
     progress: Progress = SILENT,
+    screen: str | None = None,
     **settings: Any,
 ) -> Evaluation:
     """The same for a split of a snapshot, with no database. A model may have its own settings."""
@@ -116,7 +133,7 @@ def evaluate_split(
             "held-out ones. Load more check-ins, or test on some that the graph does not hold."
         )
     lists: dict[str, dict[str, Ints]] = {name: {} for name in tasks}
-    reports = {}
+    reports, shown = {}, []
     for name in dict.fromkeys(models):
         own: Mapping[str, Any] = models[name] if isinstance(models, Mapping) else {"model": name}
         model = fit(split.train, mapping=mapping, progress=progress, **(settings | dict(own)))
@@ -124,6 +141,9 @@ def evaluate_split(
         with progress.task(f"Testing {name}", sum(len(t.users) for t in tasks.values())) as advance:
             for question, task in tasks.items():
                 lists[question][name] = task.by_model(model, k, advance)
+                if isinstance(task, NewPlaces):
+                    figures = shown_lists(task, model, lists[question][name], screen)
+                    shown += [{"model": name} | row for row in figures]
     with progress.task("Testing the baselines"):
         simple = {
             "RP3beta": tuned_rp3beta(split, privacy.home, k, seed)(split.counts),
@@ -138,7 +158,21 @@ def evaluate_split(
         for question, task in tasks.items()
         for row in _measure(task, lists[question], list(reports), seed)
     ]
-    return Evaluation(pd.DataFrame(rows), k, len(split.train.visits), len(split.test), reports)
+    sizes = k, len(split.train.visits), len(split.test)
+    return Evaluation(
+        pd.DataFrame(rows), *sizes, reports, pd.DataFrame(shown), split.way, _data(split)
+    )
+
+
+def _data(split: Split) -> str:
+    train = split.train
+    instants = np.append(train.visits.instant, split.test.instant)
+    told = f"The data has {len(instants):,} visits by {len(train.users):,} users"
+    told += f" to {len(train.pois):,} places"
+    if len(timed := instants[instants != NO_TIME]):
+        first, last = (np.datetime64(int(it) // DAY, "D") for it in (timed.min(), timed.max()))
+        told += f", from {first} to {last}"
+    return told + (f", in the database {train.database[:12]}." if train.database else ".")
 
 
 def _measure(

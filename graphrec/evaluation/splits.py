@@ -29,6 +29,8 @@ class Split:
     """All that a model may see."""
     test: Visits
     """POIs that `train` lacks have rows past its last. No list holds them, so they are misses."""
+    way: str = ""
+    """One of `WAYS`, or empty where the visits to test on were given."""
 
     @classmethod
     def of(cls, snapshot: Snapshot, by: str | None = None, seed: int = 0) -> "Split":
@@ -43,7 +45,7 @@ class Split:
         if by == "time" and not is_timed:
             raise InputError("Too few visits have distinct times to split by. Use --split random.")
         if by == "random" or not is_timed:
-            return cls.holding(snapshot, next(at_random(visits, 1, seed)).held)
+            return cls.holding(snapshot, next(at_random(visits, 1, seed)).held, "random")
         if by == "user":
             first, stop = (
                 np.searchsorted(visits.user, visits.user, side) for side in ("left", "right")
@@ -52,7 +54,7 @@ class Split:
         else:
             timed = visits.instant[visits.instant != NO_TIME]
             last_kept = np.quantile(timed, 1 - _HELD, method="lower")
-        return cls.holding(snapshot, visits.instant > last_kept)
+        return cls.holding(snapshot, visits.instant > last_kept, by or "time")
 
     @classmethod
     def chosen(cls, snapshot: Snapshot, by: str | None, seed: int, progress: Progress) -> "Split":
@@ -79,9 +81,9 @@ class Split:
         return cls.of(snapshot, better, seed)
 
     @classmethod
-    def holding(cls, snapshot: Snapshot, held: Bools) -> "Split":
+    def holding(cls, snapshot: Snapshot, held: Bools, way: str = "") -> "Split":
         return cls(
-            replace(snapshot, visits=snapshot.visits.take(~held)), snapshot.visits.take(held)
+            replace(snapshot, visits=snapshot.visits.take(~held)), snapshot.visits.take(held), way
         )
 
     @classmethod

@@ -24,11 +24,13 @@ class Parts(NamedTuple):
 
     of_poi: Ints
     turns: Ints
-    """By part: how many turns it counts as having had at the start."""
+    """By part: when its first turn is due."""
+    waits: Ints
+    """By part: how much later each further turn is due."""
 
 
 NO_TAGS = Tags(Rows(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)), 0)
-NO_PARTS = Parts(np.zeros(0, np.int32), np.zeros(0, np.int32))
+NO_PARTS = Parts(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int32))
 
 
 @kernel
@@ -64,7 +66,8 @@ def arranged(
                     order[later] = order[later - 1]
                 order, size = order[1:], size + 1
             if len(turns):
-                turns[parts.of_poi[shown[length]]] += 1
+                part = parts.of_poi[shown[length]]
+                turns[part] += parts.waits[part]
             _count(shown[length], 1, variety, repeats, caps, capped)
             length += 1
             if length >= WINDOW:
@@ -85,12 +88,12 @@ def _next(
     parts: Parts,
     turns: Ints,
 ) -> tuple[int, np.float32]:
-    """The best of the parts that have had the fewest turns, or -1 if the caps leave none."""
+    """The best of the parts whose turn is due soonest, or -1 if the caps leave none."""
     best, best_turn, best_score = -1, 0, np.float32(0)
-    fewest = turns.min() if len(turns) else 0
+    soonest = turns.min() if len(turns) else 0
     for at in range(len(order)):
         poi, score = candidates.columns[order[at]], candidates.values[order[at]]
-        if best >= 0 and best_turn == fewest and score <= best_score:
+        if best >= 0 and best_turn == soonest and score <= best_score:
             break  # costs only lower a score, and the rest start lower
         fits, turn = True, turns[parts.of_poi[poi]] if len(turns) else 0
         if caps.width:

@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from graphrec.errors import InputError
-from graphrec.kernels.arranging import NO_PARTS
 from graphrec.kernels.arrays import Ints
 from graphrec.pipeline.catalogue import Catalogue
 from graphrec.pipeline.criteria import Criteria
 from graphrec.pipeline.listing import Listing
 from graphrec.pipeline.locality import Locality
 from graphrec.pipeline.ranker import Plan, Ranker
-from graphrec.pipeline.tastes import LAST_TURN, CarriedTaste
+from graphrec.pipeline.tastes import CarriedTaste, rising
 from graphrec.pipeline.together import MOST_MEMBERS, Group
 from graphrec.signals.query import Query
 
@@ -69,15 +68,15 @@ def _for(standing: int, listing: Listing, catalogue: Catalogue) -> Listing:
     """Prices are set on locals' lists. Whoever is new to a city is glad of its famous places."""
     reranker = listing.reranker
     if standing == _LOCAL:
-        if (parts := reranker.parts) is NO_PARTS:
-            return listing
-        # Beside the tastes that they picked, their own history gets a part of the list.
-        parts = parts._replace(turns=parts.turns % LAST_TURN)
-        return replace(listing, reranker=replace(reranker, parts=parts))
+        return listing
     if reranker.prices is not None:
         reranker = replace(reranker, prices=catalogue.costs)
     listing = replace(listing, has_history=False, reranker=reranker)
+    network = catalogue.network
     if standing == _NEWCOMER:
-        return listing
-    taste = catalogue.network.current.get("carried taste", lambda: CarriedTaste.of(catalogue))
+        if not len(reranker.parts.turns):
+            return listing
+        bonus = network.current.get("rising", lambda: rising(network))
+        return replace(listing, bonuses=(*listing.bonuses, bonus))
+    taste = network.current.get("carried taste", lambda: CarriedTaste.of(catalogue))
     return replace(listing, bonuses=(*listing.bonuses, taste), breadth=_TOURISTS_BREADTH)

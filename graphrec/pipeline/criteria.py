@@ -160,8 +160,5 @@ def _seeds(catalogue: Catalogue, privacy: Privacy, pois: list[str]) -> Ints:
 
 def _with_tastes(listing: Listing, catalogue: Catalogue, names: tuple[str, ...]) -> Listing:
     pools: list[Bools] = [catalogue.under(catalogue.category(name)) for name in names]
-    parts, bonus = catalogue.kept(
-        ("tastes", names), lambda: (tastes.parts_of(pools), tastes.picked(catalogue.network, pools))
-    )
-    reranker = replace(listing.reranker, parts=parts)
-    return replace(listing, reranker=reranker, bonuses=(bonus,), pools=tuple(pools))
+    parts = catalogue.kept(("tastes", names), lambda: tastes.parts_of(pools))
+    return replace(listing, reranker=replace(listing.reranker, parts=parts), pools=tuple(pools))

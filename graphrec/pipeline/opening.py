@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
-from opening_hours import OpeningHours
+from opening_hours import OpeningHours, validate
 
 from graphrec.data.clock import TimeKind, to_clock
 from graphrec.data.snapshot import Places
@@ -74,7 +74,6 @@ def _open(
 
 
 def _parsed(hours: str, position: tuple[float, float]) -> OpeningHours | None:
-    try:
-        return OpeningHours(hours, coords=position if any(position) else None) if hours else None
-    except SyntaxError:
+    if not (hours and validate(hours)):
         return None
+    return OpeningHours(hours, coords=position if any(position) else None)

@@ -25,7 +25,7 @@ _WEIGHTS = {
     "saved": 1e3,
     "habit": 1e2,
     "taste": 10.0,
-    "friends": 4.0,
+    "friends": 2.5,
     "here": 2.0,
     "attributes": 1.5,
     "together": 1.0,
@@ -35,9 +35,9 @@ _WEIGHTS = {
     "peers": 0.6,
     "slot": 0.2,
     "hour": 0.2,
-    "standing": 2e-3,
-    "trend": 1e-3,
-    "popular": 5e-4,
+    "standing": 2e-9,
+    "trend": 1e-9,
+    "popular": 5e-10,
 }
 _OF_PLACES = ("together", "category", "attributes", "nearby")
 _FOR_EVERYONE = ("hour", "trend", "popular")
@@ -45,6 +45,8 @@ _FOR_EVERYONE = ("hour", "trend", "popular")
 _LEAST_SHARE = 0.4
 _SAME_TOPIC, _SAME_PLACE = 0.55, 0.35
 """What each earlier use, within a run of `WINDOW` ranks, leaves of a sentence's weight."""
+_SAME_SENTENCE = 0.03
+"""The same for both at once. After a few repeats, even an impersonal sentence is better."""
 
 Topic = str | MetaPath | SignalSpec
 
@@ -100,7 +102,9 @@ def reasons(
         it in _FOR_EVERYONE for it in topics
     ]
     nothing = np.full(len(lists.columns), -1, np.int32)
-    cited = np.column_stack([nothing if it.cited is None else it.cited for it in facts])
+    cited = np.column_stack(
+        [it.cited if seeds is None and it.cited is not None else nothing for it in facts]
+    )
     chosen = _varied(weights.astype(np.float64), cited.astype(np.int32), lists.positions)
     last_resort = f"{with_article(evidence.wording.words.item).capitalize()} to try"
     return [
@@ -155,7 +159,7 @@ def _varied(weights: Floats, cited: Ints, positions: Ints) -> Ints:
                     chosen[earlier] >= 0
                     and 0 <= cited[cell, topic] == cited[earlier, chosen[earlier]]
                 ):
-                    weight *= _SAME_PLACE
+                    weight *= _SAME_SENTENCE if chosen[earlier] == topic else _SAME_PLACE
             if weight > best:
                 chosen[cell], best = topic, weight
     return chosen

@@ -13,36 +13,37 @@ from graphrec.kernels.rows import Rows, scratch
 from graphrec.pipeline.adjustments import Bonus, share, term_of
 from graphrec.pipeline.catalogue import Catalogue
 from graphrec.pipeline.scorers import Term
-from graphrec.signals.network import Network, inverse_power
+from graphrec.signals.network import Network
 from graphrec.signals.query import Query
 from graphrec.signals.signal import Signal
+from graphrec.signals.statistics import first_and_last_visits
 from graphrec.signals.traits import as_matrix
 from graphrec.signals.walk import Transition
 
-LAST_TURN = 1 << 30
-_PICKED, _CARRIED = share("people with these tastes", "taste"), share("taste at home", "category")
-PICKED_WEIGHT, PICKED_PRIOR = 1.0, 10.0
-CARRIED_WEIGHT, CARRIED_PRIOR = 1.0, 5.0
-"""Each is a log lift times its weight, drawn towards none as if by so many usual visits."""
+_RISING, _CARRIED = share("rising lately", "trend"), share("taste at home", "category")
+_PICKED_PER_OTHER = 3
+_RISING_WEIGHT, _HALF_LIFE_DAYS = 0.5, 60
+_USUAL_VISITS = 15.0
+"""A tourist's taste is drawn towards everyone's, as if by so many more visits."""
 
 
 def parts_of(tastes: Sequence[Bools]) -> Parts:
-    """A place belongs to the narrowest taste that holds it. All other places come last."""
-    of_poi = np.full(len(tastes[0]), len(tastes), np.int32)
+    """A place belongs to the narrowest taste that holds it. All others share every fourth rank."""
+    count = len(tastes)
+    of_poi = np.full(len(tastes[0]), count, np.int32)
     for part in np.argsort([-it.sum() for it in tastes], kind="stable"):
         of_poi[tastes[part]] = part
-    return Parts(of_poi, np.array([0] * len(tastes) + [LAST_TURN], np.int32))
+    turns, waits = [0] * count + [2], [count] * count + [_PICKED_PER_OTHER]
+    return Parts(of_poi, np.array(turns, np.int32), np.array(waits, np.int32))
 
 
-def picked(network: Network, tastes: Sequence[Bools]) -> Bonus:
-    """Favours the places whose visitors have these tastes more than others do."""
-    visited = network.visited()
-    shares = [visited @ it * inverse_power(visited.sum(axis=1), 1) for it in tastes]
-    match = np.sum(np.sqrt(shares), axis=0) ** 2
-    fans, visitors = match @ visited, visited.sum(axis=0)
-    usual = max(fans.sum() / max(visitors.sum(), 1), 1e-9)
-    lift = (fans / usual + PICKED_PRIOR) / (visitors + PICKED_PRIOR)
-    return Bonus(_PICKED, (PICKED_WEIGHT * np.log(lift)).astype(np.float32))
+def rising(network: Network) -> Bonus:
+    """Favours the places that people have lately been discovering. A newcomer discovers all."""
+    poi, days, _ = first_and_last_visits(network)
+    lately = np.bincount(poi, 0.5 ** (days / _HALF_LIFE_DAYS), len(network.visitors))
+    usual = network.visitors * lately.sum() / max(network.visitors.sum(), 1)
+    lift = np.log((lately + 0.5) / (usual + 0.5)) * network.crowded
+    return Bonus(_RISING, (_RISING_WEIGHT * lift).astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,5 +66,5 @@ class CarriedTaste:
         profile = traits.take(history, query.own)
         alike = gather(profile, traits.links, candidates, scratch(traits.width))[0]
         places = history.sums(history.values)[candidates.owners]
-        lift = (alike / self.usual[candidates.columns] + CARRIED_PRIOR) / (places + CARRIED_PRIOR)
-        return term_of({_CARRIED: CARRIED_WEIGHT * np.log(lift)})
+        lift = (alike / self.usual[candidates.columns] + _USUAL_VISITS) / (places + _USUAL_VISITS)
+        return term_of({_CARRIED: np.log(lift)})

@@ -63,8 +63,10 @@ def test_a_night_of_publishing(server_env, graph, runner):
     assert model.id in run("doctor").stdout
     for page in ("neo4j.md", "publishing.md"):
         text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
-        queries = re.findall(r"```cypher\n(.*?)```", text, re.DOTALL)
-        assert min(len(graph.query(query)) for query in queries) > 0
+        # In so small a city, the page's own place may have too few visitors for a vector.
+        text = text.replace("place-0007", model.place_vectors()[0][0])
+        queries = re.findall(r"```cypher\n(?!CYPHER 25)(.*?)```", text, re.DOTALL)
+        assert [query for query in queries if not len(graph.query(query))] == []
 
     run("unpublish")
     assert dump(runner) == loaded

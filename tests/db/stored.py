@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -83,13 +84,16 @@ class FixedLists:
         self.users = Ids.of(lists)
         self.opted_out = np.isin(self.users.values, list(opted_out))
 
-    def recommend(self, users, k, reasons):
-        found = [
-            (user, poi, 1 / rank, f"Because of {poi}")
-            for user in users
-            for rank, poi in enumerate(self.lists[user][:k], start=1)
-        ]
-        return pd.DataFrame(found, columns=["user", "poi", "score", "reason"])
+    def public_lists(self, k):
+        def rows(users):
+            found = [
+                (user, poi, 1 / rank, f"Because of {poi}")
+                for user in users
+                for rank, poi in enumerate(self.lists[user][:k], start=1)
+            ]
+            return pd.DataFrame(found, columns=["user", "poi", "score", "reason"])
+
+        return SimpleNamespace(k=k or 10, rows=rows)
 
     def privacy_notes(self):
         return []

@@ -40,6 +40,19 @@ def test_only_changed_lists_are_rewritten(theirs, runner):
     assert rows(runner, stamped) == [(0.5, "Because of b", True)]
 
 
+def test_another_home_replaces_lists_only_by_force(theirs, runner, tmp_path):
+    theirs.publish(FixedLists(theirs, LISTS))
+    other = Graph(runner, theirs.schema, tmp_path / "other")
+    model, before = FixedLists(other, LISTS | {"bob": ["a"]}, id="second"), dump(runner)
+    with pytest.raises(ModelError, match="another home"):
+        other.publish(model)
+    assert dump(runner) == before
+    other.publish(model, force=True)
+    assert other.publish(model).recommended == ListCounts(0, 2, 0, 3)
+    with pytest.raises(ModelError, match="another home"):
+        theirs.publish(FixedLists(theirs, LISTS))
+
+
 def test_a_dry_run_counts_what_a_real_one_does(theirs, runner):
     theirs.publish(FixedLists(theirs, LISTS))
     before, model = dump(runner), FixedLists(theirs, {"ann": ["c"]}, vectors=VECTORS)

@@ -68,6 +68,21 @@ def test_it_reports_each_model_task_and_band_of_activity(evaluation):
         assert overall[metric].between(overall[f"{metric}_low"], overall[f"{metric}_high"]).all()
 
 
+def test_it_sets_the_lists_that_users_get_beside_the_raw_ones(evaluation):
+    raw, shown = evaluation.lists.to_dict("records")
+    assert (raw["list"], shown["list"]) == ("raw", "default")
+    assert raw["recall"] == pytest.approx(evaluation.table["recall"][0])
+    assert shown["categories"] > raw["categories"]
+    page = evaluation.html()
+    for told in (
+        f"{shown['top_share']:.1%}",
+        f"a gap of {evaluation.table['gain'][0]:+.4f}",
+        "The split is by time",
+        f"{len(CITY.checkins):,} visits",
+    ):
+        assert told in page
+
+
 @pytest.mark.parametrize(
     ("low", "high", "verdict"), [(1, 2, "ahead of"), (-2, -1, "behind"), (-1, 2, "told apart")]
 )

@@ -48,3 +48,10 @@ def test_coverage_and_novelty_ignore_padding():
     lists = np.array([[0, 1], [1, -1]])
     assert metrics.coverage(lists, 4) == 0.5
     assert metrics.novelty(lists, np.array([7, 1, 0, 0]), 7) == pytest.approx((0 + 2 + 2) / 3)
+
+
+def test_the_variety_of_lists():
+    lists = np.array([[0, 1, 2], [0, 1, 3], [0, 4, -1]])
+    assert metrics.overlap(lists) == pytest.approx((2 + 1 + 1) / 3)
+    assert metrics.top_share(lists) == 1
+    assert metrics.spread(lists, np.array([0, 0, 1, 0, 2])) == pytest.approx((2 + 1 + 2) / 3)

@@ -97,7 +97,8 @@ def _is_foreign(graph: Probe, schema: Schema) -> bool:
     ours = {name for hop in schema.stored_hops() for name in hop.types()}
     ours |= {schema.summaries.in_area, schema.summaries.active_in, schema.summaries.busy_in}
     ours |= {schema.publish.recommended, schema.publish.similar, schema.publish.forecast}
-    return bool(set(graph.names()[1]) - ours)
+    of_screens = f"{schema.publish.recommended}_"
+    return any(not name.startswith(of_screens) for name in set(graph.names()[1]) - ours)
 
 
 def _properties(graph: Probe, schema: Schema) -> Iterator[tuple[str, str]]:

@@ -24,7 +24,7 @@ _List: TypeAlias = tuple[str, Any, list[tuple[Any, ...]]]
 @dataclass(frozen=True)
 class ListKind:
     name: str
-    """The value of the `graphrec` property: `recommended`, `similar`, `forecast` or `peers`."""
+    """The value of the `graphrec` property: `recommended`, `similar` or `screen:lunch`, say."""
     type: str
     source: Node
     target: Node

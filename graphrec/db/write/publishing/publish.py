@@ -1,9 +1,10 @@
 """Publish a trained model's lists, and take them down again."""
 
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -12,11 +13,19 @@ from graphrec.db.client.marks import read_marks
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.read.reader import GraphReader
 from graphrec.db.write.publishing.lists import ListCounts, ListKind, remove_all, replace_lists
+from graphrec.db.write.publishing.publisher import check_own, publisher_of
 from graphrec.db.write.publishing.vectors import remove_vectors, write_vectors
 from graphrec.errors import ModelError
 from graphrec.kernels.arrays import Bools, Floats
 
 ROWS_PER_BLOCK = 100_000
+
+
+class UserLists(Protocol):
+    @property
+    def k(self) -> int: ...
+    def rows(self, users: Sequence[str], /) -> pd.DataFrame:
+        """`user, poi`, and then the properties to write."""
 
 
 class Publishable(Protocol):
@@ -30,7 +39,7 @@ class Publishable(Protocol):
     def users(self) -> Ids: ...
     @property
     def opted_out(self) -> Bools: ...
-    def recommend(self, users: list[str], /, *, k: int, reasons: bool) -> pd.DataFrame: ...
+    def public_lists(self, k: int | None, /, **options: Any) -> UserLists: ...
     def privacy_notes(self) -> list[str]: ...
 
     def similar_places(self, k: int, /) -> pd.DataFrame: ...
@@ -49,6 +58,8 @@ class PublishReport:
     vectors: int | None
     """How many places have one."""
     seconds: float
+    type: str = ""
+    """The relationship type of the users' lists."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +71,8 @@ class Removed:
 def publish(
     graph: GraphReader,
     model: Publishable,
-    k: int,
+    k: int | None,
+    options: Mapping[str, Any],
     *,
     similar: bool,
     vectors: bool,
@@ -73,32 +85,34 @@ def publish(
         _check_same_data(graph, model)
     for note in model.privacy_notes():
         graph.progress.note(note)
-    eligible, consents = schema.servable("node"), schema.reachable("node")
-    # Asked for first, so that a model that lacks them fails before anything is written.
-    neighbours = model.similar_places(k)[["poi", "similar", "score"]] if similar else None
+    # These come first, so that nothing is written if any of them fails.
+    wanted, screen = model.public_lists(k, **options), options.get("screen")
+    kind, stamps = _recommended(schema, screen), {"publisher": publisher_of(graph.home)}
+    for own in () if force else (kind, *[similar_places(schema)] * similar):
+        check_own(runner, own, stamps["publisher"])
+    neighbours = model.similar_places(wanted.k)[["poi", "similar", "score"]] if similar else None
     factors = model.place_vectors() if vectors else None
 
-    kind = ListKind(
-        "recommended",
-        schema.publish.recommended,
-        schema.user,
-        schema.poi,
-        consents,
-        eligible,
-        schema.parameters(),
-    )
-    lists = replace_lists(runner, kind, _blocks(graph, model, k), model.id, dry_run=dry_run)
+    named = {} if screen is None else {"screen": screen}
+    blocks = (rows.assign(**stamps, **named) for rows in _blocks(graph, model, wanted))
+    lists = replace_lists(runner, kind, blocks, model.id, dry_run=dry_run)
     similar_lists = vector_count = None
     if neighbours is not None:
         with graph.progress.task("Publishing similar places"):
             similar_lists = replace_lists(
-                runner, similar_places(schema), [neighbours], model.id, dry_run=dry_run
+                runner,
+                similar_places(schema),
+                [neighbours.assign(**stamps)],
+                model.id,
+                dry_run=dry_run,
             )
     if factors is not None:
         with graph.progress.task("Publishing vectors"):
             vector_count = write_vectors(runner, schema, *factors, dry_run=dry_run)
     seconds = round(time.monotonic() - started, 2)
-    return PublishReport(model.id, k, dry_run, lists, similar_lists, vector_count, seconds)
+    return PublishReport(
+        model.id, wanted.k, dry_run, lists, similar_lists, vector_count, seconds, kind.type
+    )
 
 
 def similar_places(schema: Schema) -> ListKind:
@@ -115,6 +129,15 @@ def unpublish(graph: GraphReader) -> Removed:
     return Removed(relationships, remove_vectors(runner, schema))
 
 
+def _recommended(schema: Schema, screen: str | None) -> ListKind:
+    """A screen has a type of its own, so that a query for the usual lists never meets it."""
+    name, type = "recommended", schema.publish.recommended
+    if screen is not None:
+        name, type = f"screen:{screen}", "_".join([type, *re.findall(r"\w+", str(screen).upper())])
+    conditions = schema.reachable("node"), schema.servable("node")
+    return ListKind(name, type, schema.user, schema.poi, *conditions, schema.parameters())
+
+
 def _check_same_data(graph: GraphReader, model: Publishable) -> None:
     cure = "Train on this one, or pass --force to publish it all the same."
     if model.database != graph.database_id():
@@ -126,11 +149,10 @@ def _check_same_data(graph: GraphReader, model: Publishable) -> None:
         raise ModelError(f"The model's users are not in this database, or opted out. {cure}")
 
 
-def _blocks(graph: GraphReader, model: Publishable, k: int) -> Iterator[pd.DataFrame]:
-    users, size = model.users.values[~model.opted_out].tolist(), max(1, ROWS_PER_BLOCK // k)
+def _blocks(graph: GraphReader, model: Publishable, lists: UserLists) -> Iterator[pd.DataFrame]:
+    users, size = model.users.values[~model.opted_out].tolist(), max(1, ROWS_PER_BLOCK // lists.k)
     with graph.progress.task("Publishing lists", len(users)) as advance:
         for start in range(0, len(users), size):
             block = users[start : start + size]
-            rows = model.recommend(block, k=k, reasons=True)
-            yield rows[["user", "poi", "score", "reason"]].fillna({"reason": ""})
+            yield lists.rows(block)
             advance(len(block))
