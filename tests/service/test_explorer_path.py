@@ -33,7 +33,7 @@ def test_peers_instances_and_cypher_that_runs(page, client, city):
     assert counted["instances"].tolist() == [atomic["instances"].sum()]
     expect_only_text(page)
     place = page.locator("#flow a.visited").first
-    name = place.locator("title").text_content().rpartition(":")[0]
+    name = place.locator("span").text_content()
     place.click()
     expect(page.locator("#place-name")).to_have_text(name)
 

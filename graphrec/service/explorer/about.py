@@ -45,7 +45,7 @@ def _slots(model: Model) -> list[str]:
 def _field(option: Option) -> dict[str, Any]:
     return {
         "name": option.name,
-        "help": option.help.replace("`", ""),
+        "help": option.help,
         "type": (get_origin(option.wire) or option.wire).__name__,
         "example": None if option.flag else option.metavar,
     }

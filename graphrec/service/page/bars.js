@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { counted, number, percent, spoken } from "./text.js";
 
-const SHARES_SHOWN = 7;
+const SHARES_SHOWN = 7, FEWEST_COLUMNS = 5;
 
 /** The largest shares and the rest, so that the rows add up to the score. */
 export function shareBars(shares) {
@@ -25,7 +25,7 @@ export function bars(rows, format = number) {
     html(
       "li",
       {},
-      html("span", { title: `${name} ${path}` }, name, html("code", {}, path)),
+      html("span", { title: `${name} ${path}` }, name, path && html("code", {}, path)),
       html("data", { value }, format(value)),
       meter(value, largest),
     ),
@@ -39,7 +39,7 @@ export const meter = (value, largest) =>
 export function monthColumns(rows) {
   const indexOf = (month) => 12 * Number(month.slice(0, 4)) + Number(month.slice(5)) - 1;
   const months = rows.filter(({ month }) => month !== "other");
-  if (!months.length) return "";
+  if (months.length < FEWEST_COLUMNS) return labelledBars(rows, "month", "visits");
   const largest = Math.max(...months.map(({ visits }) => visits)), first = indexOf(months[0].month);
   const columns = months.map(({ month, visits }) => {
     const title = `${month}: ${counted(visits, "visit")}`;
@@ -48,11 +48,13 @@ export function monthColumns(rows) {
     return column;
   });
   const axis = [months[0].month, `peak ${number(largest)}`, months.at(-1).month];
+  const other = rows.find(({ month }) => month === "other");
   return html(
     "div",
     {},
     html("ol", { class: "columns" }, ...columns),
     html("p", { class: "axis" }, ...axis.map((text) => html("span", {}, text))),
+    other ? html("p", { class: "axis" }, `${counted(other.visits, "visit")} in other months`) : "",
   );
 }
 

@@ -1,16 +1,16 @@
 // The instances between two nodes: a column for each position of the path, and bands between them.
 
 import { placeAddress, userAddress } from "./address.js";
-import { svg } from "./dom.js";
-import { counted, number, shortened } from "./text.js";
+import { html, svg } from "./dom.js";
+import { counted, number } from "./text.js";
 
-const TOP = 24, ROW = 33, BOX = 27, WIDEST_BAND = 20, LETTER = 6.2, LEAST_COLUMN = 150;
+const TOP = 24, ROW = 33, BOX = 27, WIDEST_BAND = 20, LEAST_COLUMN = 150;
 const KINDS = { U: "user", P: "visited" };
 
 export const pageOf = ({ type, id, page }) => page && (type === "U" ? userAddress : placeAddress)(id);
 
 export function drawFlow({ layers, links, steps }, room) {
-  const column = Math.max(room / layers.length, LEAST_COLUMN), box = Math.min(0.76 * column, 250);
+  const column = Math.max(room / layers.length, LEAST_COLUMN), box = Math.min(0.8 * column, 250);
   const width = column * layers.length, pitch = (width - box - 2) / (layers.length - 1);
   const rowsOf = ({ nodes, others }) => nodes.length + (others > 0);
   const rows = Math.max(...layers.map(rowsOf)), total = layers[0].nodes[0].instances;
@@ -48,14 +48,8 @@ function withOthers(links, before, after) {
 }
 
 function drawBox(node, kind, x, y, width) {
-  const href = pageOf(node), count = number(node.instances);
-  const letters = Math.floor((width - 26) / LETTER) - count.length;
-  return svg(
-    href ? "a" : "g",
-    { class: `box ${kind}`, ...(href && { href }) },
-    svg("title", {}, `${node.name}: ${counted(node.instances, "instance")}`),
-    svg("rect", { x, y: y - BOX / 2, width, height: BOX, rx: 6 }),
-    svg("text", { x: x + 8, y: y + 4 }, shortened(node.name, letters)),
-    svg("text", { class: "count", x: x + width - 7, y: y + 4 }, count),
-  );
+  const href = pageOf(node), title = `${node.name}: ${counted(node.instances, "instance")}`;
+  const parts = [html("span", {}, node.name), html("small", {}, number(node.instances))];
+  const box = html(href ? "a" : "div", { class: `box ${kind}`, title, ...(href && { href }) }, ...parts);
+  return svg("foreignObject", { x, y: y - BOX / 2, width, height: BOX }, box);
 }

@@ -62,5 +62,6 @@ function furtherField({ name, type, help, example }) {
     bool: () => html("input", { ...shared, type: "checkbox", value: "true" }),
     list: () => html("textarea", { ...shared, rows: 1, placeholder: `${example ?? "POI"}, one on each line` }),
   }[type]?.() ?? html("input", { ...shared, placeholder: example ?? "" });
-  return html("div", {}, html("label", { for: field.id }, spoken(name)), field, html("small", { id: `help-${name}` }, help));
+  const words = help.split("`").map((part, at) => (at % 2 ? html("code", {}, part) : part));
+  return html("div", {}, html("label", { for: field.id }, spoken(name)), field, html("small", { id: `help-${name}` }, ...words));
 }

@@ -86,7 +86,7 @@ export function userPage(about) {
     map.choose(index);
     if (byHand) remember({ chosen: chosen.poi });
     fill({
-      chosen: chosen?.name ?? "a place",
+      chosen: chosen?.name ?? "",
       score: chosen?.score.toFixed(2) ?? "",
       lanes: chosen ? drawLanes(chosen.instances, visited) : [],
       shares: shareBars(chosen?.shares ?? {}),
