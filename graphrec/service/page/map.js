@@ -109,7 +109,9 @@ export class PlaceMap {
   #drawList() {
     const { rows, centre } = this.#shown, map = this.#map, listed = located(rows);
     const inPixels = (places) => places.map((place) => map.project(place));
-    const spots = spread(inPixels(listed), inPixels(centre ? [centre] : []));
+    // The buttons are on the left, and the key and the scale are along the bottom.
+    const { min, max } = map.getPixelBounds(), sight = L.bounds(min.add([54, 14]), max.subtract([14, 44]));
+    const spots = spread(inPixels(listed), inPixels(centre ? [centre] : []), (spot) => sight.contains(spot));
     this.#pins.clear();
     this.#fill("list", listed, (row, at) => {
       const index = rows.indexOf(row), spot = map.unproject(spots[at]);

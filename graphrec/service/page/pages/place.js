@@ -54,7 +54,7 @@ export function placePage(about) {
     place = found;
     remember({ poi: place.poi });
     field.show(place.poi, place.name);
-    fill({ "place-name": place.name, "place-facts": joined(place.category || "No category", place.poi) });
+    fill({ "place-name": place.name, "place-facts": joined(place.category || "No category", place.poi !== place.name && place.poi) });
     showMap();
     // Each part has its own reasons to be refused, and then the others still show.
     const part = (path, parameters, draw, refused) =>
@@ -81,6 +81,7 @@ export function placePage(about) {
       }));
       showList(name, rows);
     }
+    if (!about.slots.length) fill({ came_from: caption("The visits have no time of day, so this is not known.") });
   }
 
   function showList(list, rows) {
