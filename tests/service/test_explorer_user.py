@@ -7,6 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from graphrec.data.building import build_snapshot
+from graphrec.db.mapping.schema import Schema
 from graphrec.demo import generate_city
 from graphrec.inputs import read_tables
 from graphrec.store import kept
@@ -153,12 +154,13 @@ def test_names_stay_text(page, client, model):
     expect_only_text(page)
 
 
-def test_counts_with_no_times_names_or_coordinates(page, own_home):
+def test_a_screen_on_counts_with_no_times_names_or_coordinates(page, own_home):
     checkins, pois, _ = generate_city(users=60, places=100, days=21)
     counts = checkins.groupby(["user", "poi"]).size().reset_index(name="count")
     tables = read_tables(counts, pois[["poi", "category"]])
     plain = fit(build_snapshot(tables.checkins, tables.pois), cases=300)
-    kept.promote(plain.trained, own_home, force=True)
+    lunch = Schema.parse("screens.lunch = { category = ['Food'], k = 4 }")
+    kept.promote(plain.trained.under(lunch), own_home, force=True)
     own = counts[counts["user"] == USER]
     with running(own_home) as client:
         visit(page, client, "user", user=USER)
@@ -170,3 +172,5 @@ def test_counts_with_no_times_names_or_coordinates(page, own_home):
         expect(field(page, "Time")).to_have_attribute("placeholder", re.compile("no times"))
         expect(page.get_by_text("so there is no map")).to_be_visible()
         expect(page.get_by_role("status")).to_have_text("Not live")
+        page.get_by_role("combobox", name="Screen").select_option("lunch")
+        expect(page.locator("#list li")).to_have_count(4)
