@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from time import time as now
 
 import pandas as pd
 import pyarrow as pa
@@ -37,7 +38,7 @@ def read_time(value: object) -> tuple[TimeKind, int, int]:
     """The kind, seconds and offset of one time: text, a date, a datetime or an epoch number."""
     text = text_of(value).strip()
     if text.lower() == "now":
-        text = pd.Timestamp.now("UTC").isoformat()
+        return TimeKind.ZONED, int(now()), 0
     orders = (True, False) if re.match(DAY_AND_MONTH, text) else (True,)
     readings = {time for day_first in orders if (time := parse_time(text, day_first))}
     if len(readings) > 1 or re.match(ANY_ORDER, text):
