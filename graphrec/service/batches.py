@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from graphrec.db.read.path_reader import PathReader
 
 BATCH = 64
-CAPACITY = 1000.0
+CAPACITY = 2000.0
 MOST_BATCHED_COST = 3.0
 """A dearer list is made by itself, since a batch waits for all its lists."""
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from graphrec.data.ids import UNKNOWN
@@ -10,11 +11,13 @@ from graphrec.data.snapshot import Snapshot
 from graphrec.errors import DatabaseError, GraphrecError
 from graphrec.model import Model
 from graphrec.pipeline.criteria import Criteria
-from graphrec.pipeline.here_and_now import at_moments
+from graphrec.pipeline.here_and_now import HereAndNow, at_moments
 from graphrec.pipeline.lists import Pipeline
 from graphrec.pipeline.request import ListRequest
 from graphrec.pipeline.screens import resolved
 from graphrec.service.replies import Row, encoded, records, rows_of
+
+_MOMENT = ("at", "near")
 
 
 class Question(NamedTuple):
@@ -60,23 +63,27 @@ class _Checked(NamedTuple):
 
 def answer_each(model: Model, questions: Iterable[Question]) -> dict[Question, Listed | Exception]:
     """A question's fault is its own outcome, and spoils no other. Neo4j's faults are raised."""
-    requests = {question: question.request() for question in questions}
-    model.follow(*requests.values())
+    alike: dict[Hashable, list[Question]] = defaultdict(list)
+    for question in questions:
+        apart_from_moment = (it[0] if it[0] in _MOMENT else it for it in question.options)
+        alike[tuple(apart_from_moment)].append(question)
+    model.follow(*(own[0].request() for own in alike.values()))
     pipeline = model.pipeline
     outcomes: dict[Question, Listed | Exception] = {}
-    groups: dict[Hashable, list[_Checked]] = defaultdict(list)
-    criteria: dict[Hashable, Criteria] = {}
-    for question, request in requests.items():
-        try:
-            own = criteria.get(question.options) or pipeline.criteria(request)
-            criteria[question.options] = own
-            [user] = pipeline.users(request)
-        except GraphrecError as error:
-            outcomes[question] = error
-        else:
-            groups[_group(question, own)].append(_Checked(question, user, own))
-    for group in groups.values():
-        outcomes |= _outcomes(pipeline, group)
+    for own in alike.values():
+        groups: dict[Hashable, list[_Checked]] = defaultdict(list)
+        criteria = None
+        for question in own:
+            try:
+                criteria = _criteria(pipeline, question, criteria)
+                [user] = pipeline.users(question.request())
+            except GraphrecError as error:
+                outcomes[question] = error
+            else:
+                group = question if criteria.request.stands_alone else criteria.here_and_now.form
+                groups[group].append(_Checked(question, user, criteria))
+        for checked in groups.values():
+            outcomes |= _outcomes(pipeline, checked)
     return outcomes
 
 
@@ -108,11 +115,16 @@ def for_drawing(rows: list[Row], snapshot: Snapshot) -> list[Row]:
     return rows
 
 
-def _group(question: Question, criteria: Criteria) -> Hashable:
-    if criteria.request.stands_alone:
-        return question
-    options = tuple(it for it in question.options if it[0] not in ("at", "near"))
-    return options, criteria.here_and_now.form
+def _criteria(pipeline: Pipeline, question: Question, alike: Criteria | None) -> Criteria:
+    """`alike` is of a question that differs only in its user and its moment."""
+    if alike is None or alike.request.stands_alone:
+        return pipeline.criteria(question.request())
+    moment: dict[str, Any] = {name: it for name, it in question.options if name in _MOMENT}
+    if not moment:
+        return alike
+    request = replace(alike.request, **moment)
+    here_and_now = HereAndNow.of(request, pipeline.evidence.network)
+    return replace(alike, request=request, here_and_now=here_and_now)
 
 
 def _outcomes(pipeline: Pipeline, group: list[_Checked]) -> dict[Question, Listed | Exception]:

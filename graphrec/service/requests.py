@@ -91,7 +91,7 @@ class _Ranking(Request):
         """In milliseconds of one core, on a city's graph."""
         users, rows = self._size()
         per_user, per_row = (
-            (3.0, 0.3) if self.explain else (0.5, 0.02) if self.reasons else (0.4, 0.01)
+            (3.5, 0.3) if self.explain else (1.2, 0.02) if self.reasons else (0.7, 0.015)
         )
         # Each value that is not an id costs a pass over the places.
         values = sum(
