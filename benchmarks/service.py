@@ -107,12 +107,13 @@ def measure(graph, server, traffic, home, source, seconds, *options):
     with service_process(home, *options, source=source, login=server.start()) as (process, port):
         watched = process, psutil.Process(server.status().pid)
 
-        def run(addresses, clients):
+        def run(addresses, clients, warm_up=seconds / 2):
             half = len(addresses) // 2
-            wrk(port, addresses[:half], clients, seconds / 2, watched)
+            wrk(port, addresses[:half], clients, warm_up)
             return wrk(port, addresses[half:], clients, seconds, watched)
 
-        runs = {"plain lists": run(traffic.plain, CLIENTS), "one client": run(traffic.plain, 1)}
+        runs = {"plain lists": run(traffic.plain, CLIENTS, 2 * seconds)}  # the cache fills
+        runs["one client"] = run(traffic.plain, 1)
         with check_ins(graph, traffic):
             runs["lists beside check-ins"] = run(traffic.plain, CLIENTS)
         runs["here and now"] = run(traffic.here_and_now, CLIENTS)

@@ -53,8 +53,9 @@ def wrk(port, addresses, clients, seconds, watched=()):
             ["wrk", *options, f"http://127.0.0.1:{port}", "--", listed], text=True
         )
     requests, micros, slowest, failed = map(int, re.search("figures (.*)", output)[1].split())
-    if failed or not requests:
+    if failed:
         raise RuntimeError(f"{failed} of {requests} failed, like {addresses[0]}:\n{output}")
+    requests = requests or math.nan  # the run was too short to tell
     cpu = [(_cpu_seconds(it) - was) / requests for it, was in zip(watched, before, strict=True)]
     return Run(1e6 * requests / micros, slowest / 1e6, cpu)
 

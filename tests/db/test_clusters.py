@@ -107,6 +107,20 @@ def test_a_follower_is_told_to_wait_for_what_another_process_wrote(server, proxy
     assert b"CheckIn" in asked and bookmark.encode() in asked
 
 
+def test_the_last_commit_is_the_writers_and_moves_only_with_a_write(
+    server, proxy, follower, runner
+):
+    with Runner.open(through(proxy, server, "neo4j")) as reading:
+        asked, before = len(follower.queries()), reading.last_commit()
+        assert before and reading.last_commit() == before
+        runner.write("CREATE (:CheckIn)")
+        assert reading.last_commit() not in (None, before)
+        assert len(follower.queries()) == asked
+    proxy.writers = []
+    with Runner.open(through(proxy, server, "neo4j")) as during_an_election:
+        assert during_an_election.last_commit() is None
+
+
 def test_a_silent_server_meets_a_deadline(server, proxy, monkeypatch):
     proxy.to_client = {HEARTBEAT_LIMIT + packed(15): HEARTBEAT_LIMIT + packed(3)}
     monkeypatch.setattr(runner_module, "CONNECT_SECONDS", 2)

@@ -56,6 +56,14 @@ def served(city, city_server, tmp_path_factory):
     """A service under a mapping with dismissals, and a model that keeps nothing to compare with."""
     mapping = tmp_path_factory.mktemp("cache") / "graphrec.toml"
     mapping.write_text(MAPPING)
+    with pytest.MonkeyPatch.context() as patch:
+        # Or one model could read all places while a test has closed one, and the other not.
+        patch.setattr("graphrec.service.backend.REFRESH_SECONDS", 3600)
+        patch.setattr("graphrec.store.served.STALE_SECONDS", 3600)
+        yield from _both(city, city_server, mapping)
+
+
+def _both(city, city_server, mapping):
     with (
         graphrec.connect(city_server.start(), mapping=Schema.read(mapping), home=city.home) as own,
         running(city.home, mapping=mapping) as client,
@@ -240,3 +248,12 @@ def test_kept_batched_and_single_lists_agree_under_concurrent_writes(served, wri
         for reader in readers:
             reader.result()
     assert counted(client, "cached_lists_total") > cached
+
+
+def test_a_forgotten_person_gets_no_kept_list(served, city):
+    """It comes last, since the service then loads its model again."""
+    client, _ = served
+    city.check_in("passer-by", "place-0007", "2024-06-01T19:30")
+    assert kept(client, "passer-by")[0][1] == "history"
+    city.forget("passer-by")
+    assert asked(client, "passer-by")[0][1] == "popular"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import graphrec
 from graphrec.service import backend
-from graphrec.store import kept
+from graphrec.store import archive, kept
 from graphrec.training.fit import fit
 from tests.erasure.people import forget_in_models
 from tests.service.running import USER, eventually, readiness, recommended, rows, running
@@ -53,6 +53,18 @@ def test_a_damaged_model_leaves_the_last_one_serving(own_home, model, successor,
         kept.promote(successor.trained, own_home, force=True)
         eventually(lambda: answering(client) == successor.id)
         assert not readiness(client)["stale"]
+
+
+def test_even_a_large_model_is_verified_before_it_serves(own_home, model, monkeypatch):
+    monkeypatch.setattr(archive, "ALWAYS_VERIFIED", 0)
+    content = kept.current(own_home).read_bytes()
+    latitudes = model.snapshot.places.lat.tobytes()
+    draft = own_home / "draft"
+    draft.write_bytes(content.replace(latitudes, latitudes[8:] + latitudes[:8]))
+    assert graphrec.load_model(draft).id == model.id
+    with running(own_home) as client:
+        draft.rename(own_home / "models" / f"00000099-flipped{kept.SUFFIX}")
+        eventually(lambda: readiness(client)["stale"], seconds=60)
 
 
 def test_a_forgotten_person_leaves_the_running_service(own_home):
