@@ -46,7 +46,7 @@ class Backend:
     def __init__(self, home: Path, schema: Schema, database: Database) -> None:
         self.home, self.schema, self.database = home, schema, database
         self._seen = _served_file(home)
-        self.model = load_model(self._seen[0], verify=True)
+        self.model = self._load()
         self.warm = False
         self.stale = False
         """Whether a newer model was found unusable."""
@@ -113,7 +113,11 @@ class Backend:
             with suppress(ModelError, OSError):  # between two files, or all of them deleted
                 if (found := _served_file(self.home)) != self._seen:
                     self._seen = found
-                    await self._adopt(lambda: load_model(self._seen[0], verify=True), thread)
+                    await self._adopt(self._load, thread)
+
+    def _load(self) -> Model:
+        mapping = self.schema if self.schema.model_fields_set else None
+        return load_model(self._seen[0], mapping=mapping, verify=True)
 
     async def _adopt(self, load: Callable[[], Model], thread: CapacityLimiter) -> None:
         try:

@@ -31,6 +31,11 @@ rating = "rating"
 [[visits]]
 type = "HID"
 means = "dismissed"
+[screens.lunch]
+category = ["Food"]
+k = 3
+[screens.now]
+at = "now"
 """
 ME, PLACE = "MATCH (me:User {id: $user})", "MATCH (place:POI {id: $poi})"
 FRIEND = f"{ME} MATCH (me)-[:FRIEND]-(friend) WITH me, friend ORDER BY friend.id LIMIT 1"
@@ -184,6 +189,13 @@ def test_time_alone_can_change_a_list(served, write, monkeypatch):
     for module in (building, cache):
         monkeypatch.setattr(module, "time", later)
     assert top not in recommended(client)
+
+
+def test_the_screens_are_those_of_the_named_mapping(served):
+    client, model = served
+    assert kept(client, USER, screen="lunch") == single(model, USER, category="Food", k=3)
+    with from_the_cache(client, 0):
+        assert asked(client, USER, screen="now") and asked(client, USER, screen="now")
 
 
 def test_the_least_used_lists_make_room(served, monkeypatch):
