@@ -15,7 +15,7 @@ from graphrec.db.client.batches import in_batches
 from graphrec.db.client.cypher import quote, template
 from graphrec.db.client.runner import Run, Runner
 from graphrec.db.mapping.parts import Hop, Node, Through
-from graphrec.db.write.loading.nodes import by_id, lock
+from graphrec.db.write.loading.nodes import by_id
 from graphrec.kernels.arrays import Bools, Ints, Texts
 
 Columns: TypeAlias = Mapping[str, NDArray[Any]]
@@ -107,7 +107,10 @@ class NewLinks:
         return columns
 
     def _add(self, run: Run, batch: Batch) -> tuple[int, Bools]:
-        lock(run, self.kind.source, batch.source.ids.tolist())
+        if not self._lock(run, batch):
+            size = len(batch.source.rows)
+            self._create(run, batch, np.arange(size))
+            return int(self._counts(batch.columns, size).sum()), np.ones(size, dtype=bool)
         found, stored = self._stored(run, batch)
         added, changed = self._compare(batch, found, stored)
         if len(revised := np.flatnonzero(changed & (found != ABSENT))):
@@ -115,6 +118,15 @@ class NewLinks:
         if len(new := np.flatnonzero(found == ABSENT)):
             self._create(run, batch, new)
         return added, changed
+
+    def _lock(self, run: Run, batch: Batch) -> bool:
+        """Lock the sources, and say whether any has a link, which in a first load none does."""
+        query = template(
+            "load/lock_sources",
+            lock=template("load/lock", node=by_id(self.kind.source, "node", "id")),
+            hop=self.kind.hop.pattern("(node)", "link", "()"),
+        )
+        return bool(run(query, ids=batch.source.ids.tolist())[0][0])
 
     def _compare(self, batch: Batch, found: Ints, stored: Columns) -> tuple[int, Bools]:
         """How many links are new, with their repeats, and which rows need writing."""
