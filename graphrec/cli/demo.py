@@ -15,6 +15,14 @@ commands = typer.Typer()
 @commands.command()
 def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0) -> None:
     """Generate a small synthetic city, then load, train, publish and show."""
+    from graphrec.demo.warm_up import compiling
+
+    with compiling():
+        _show(seed)
+
+
+def _show(seed: int) -> None:
+    from graphrec.db.local.options import ServerOptions
     from graphrec.db.local.server import LocalServer
     from graphrec.db.mapping.schema import Schema
     from graphrec.demo import ATTRIBUTES, generate_city
@@ -24,7 +32,7 @@ def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0
     folder, progress = home() / ("demo" if seed == 0 else f"demo-{seed}"), TerminalProgress()
     checkins, pois, friends = generate_city(seed)
     tell(f"A synthetic city: {len(checkins):,} check-ins at {len(pois):,} made-up places.")
-    server = LocalServer(folder)
+    server = LocalServer(folder, ServerOptions(short_lived=True))
     was_running = server.status() is not None
     try:
         tell("Starting the demo's own Neo4j. The first run downloads it, and compiles some loops.")

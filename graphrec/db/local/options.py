@@ -24,6 +24,8 @@ class ServerOptions:
     """`GRAPHREC_NEO4J_PAGE_CACHE`."""
     browser: bool = False
     """Serve Neo4j Browser, on loopback."""
+    short_lived: bool = False
+    """Leave out Java's optimising compiler, which in the first minute costs more than it saves."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """More lines for `neo4j.conf`."""
     java_options: Sequence[str] = ()
@@ -81,6 +83,7 @@ def java_arguments(version: str, options: ServerOptions) -> list[str]:
         "--enable-native-access=ALL-UNNAMED",
         "-Dio.netty.tryReflectionSetAccessible=true",
         "-Dlog4j2.disable.jmx=true",
+        *(["-XX:TieredStopAtLevel=1"] if options.short_lived else []),
         *options.java_options,
         "org.neo4j.server."
         + ("CommunityEntryPoint" if version.startswith("5.") else "Neo4jCommunity"),
