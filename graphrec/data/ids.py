@@ -11,11 +11,11 @@ import numpy as np
 
 from graphrec.data.texts import PackedTexts
 from graphrec.errors import InputError
+from graphrec.kernels.arrays import UNKNOWN as UNKNOWN
 from graphrec.kernels.arrays import Ints, Texts
 
 Id: TypeAlias = str | int
 
-UNKNOWN = -1
 _IDS_PER_SEARCH = 100
 """One search among packed ids takes as long as putting about this many in a dict."""
 

@@ -46,6 +46,7 @@ def arranged(
     cells, size = np.empty(len(candidates.columns), np.int64), 0
     scores = np.empty(len(cells), np.float32)
     repeats, capped = counts[: variety.width], counts[variety.width :]
+    enter = np.int64(1)  # `_count` would compile once for a bare 1, and again for -1
     for row in range(len(candidates.starts) - 1):
         order = np.arange(candidates.starts[row], candidates.starts[row + 1])
         earlier = listed.columns[listed.starts[row] : listed.starts[row + 1]]
@@ -68,12 +69,12 @@ def arranged(
             if len(turns):
                 part = parts.of_poi[shown[length]]
                 turns[part] += parts.waits[part]
-            _count(shown[length], 1, variety, repeats, caps, capped)
+            _count(shown[length], enter, variety, repeats, caps, capped)
             length += 1
             if length >= WINDOW:
-                _count(shown[length - WINDOW], -1, variety, repeats, caps, capped)
+                _count(shown[length - WINDOW], -enter, variety, repeats, caps, capped)
         for poi in shown[max(length - WINDOW + 1, 0) : length]:
-            _count(poi, -1, variety, repeats, caps, capped)
+            _count(poi, -enter, variety, repeats, caps, capped)
     return cells[:size], scores[:size]
 
 
@@ -90,7 +91,9 @@ def _next(
 ) -> tuple[int, np.float32]:
     """The best of the parts whose turn is due soonest, or -1 if the caps leave none."""
     best, best_turn, best_score = -1, 0, np.float32(0)
-    soonest = turns.min() if len(turns) else 0
+    soonest = turns[0] if len(turns) else 0
+    for due in turns:
+        soonest = min(soonest, due)
     for at in range(len(order)):
         poi, score = candidates.columns[order[at]], candidates.values[order[at]]
         if best >= 0 and best_turn == soonest and score <= best_score:

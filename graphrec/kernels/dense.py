@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from graphrec.data.ids import UNKNOWN
-from graphrec.kernels.arrays import Floats, Ints, kernel
+from graphrec.kernels.arrays import UNKNOWN, Floats, Ints, kernel
 from graphrec.kernels.rows import Rows
 
 _CHUNK = 64

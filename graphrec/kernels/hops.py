@@ -37,10 +37,12 @@ def spread(
         nodes, weights = front.columns[first:last], front.values[first:last]
         reached, found = _add_rows(nodes, weights, hop, own[row] * lift, lift, allowed, totals)
         if least > 1:
-            supported = _support(nodes, hop, reached, totals) >= least
-            reached, found = reached[supported], found[supported]
+            kept = _keep_supported(nodes, hop, reached, found, least, totals)
+            reached, found = reached[:kept], found[:kept]
         if len(loops):
-            own_loops = np.sum(weights * weights)
+            own_loops = np.float32(0)
+            for cell in range(len(weights)):
+                own_loops += weights[cell] * weights[cell]
             for cell in range(len(reached)):
                 found[cell] *= 2 / (own_loops + loops[np.uint32(reached[cell])])
         keys = strength_keys(reached, found)
@@ -82,16 +84,21 @@ def _add_rows(
 
 
 @kernel
-def _support(nodes: Ints, hop: Rows, columns: Ints, totals: Floats) -> Floats:
-    """How many of the nodes lead to each of the columns."""
+def _keep_supported(
+    nodes: Ints, hop: Rows, columns: Ints, values: Floats, least: int, totals: Floats
+) -> int:
+    """Move the cells that `least` of the nodes lead to up to the front, and count them."""
     for node in nodes:
         for cell in range(hop.starts[node], hop.starts[node + 1]):
             totals[hop.columns[cell]] += 1
-    support = totals[columns]
+    kept = 0
+    for cell in range(len(columns)):
+        columns[kept], values[kept] = columns[cell], values[cell]
+        kept += totals[columns[cell]] >= least
     for node in nodes:
         for cell in range(hop.starts[node], hop.starts[node + 1]):
             totals[hop.columns[cell]] = 0
-    return support
+    return kept
 
 
 @kernel
@@ -106,7 +113,8 @@ def gather(front: Rows, back: Rows, candidates: Rows, weights: Floats) -> Floats
         nodes = front.columns[front.starts[row] : front.starts[row + 1]]
         if not len(nodes):
             continue
-        weights[nodes] = front.values[front.starts[row] : front.starts[row + 1]]
+        for cell in range(len(nodes)):
+            weights[nodes[cell]] = front.values[front.starts[row] + cell]
         for candidate in range(candidates.starts[row], candidates.starts[row + 1]):
             poi = candidates.columns[candidate]
             span = slice(back.starts[poi], back.starts[poi + 1])
@@ -124,5 +132,6 @@ def gather(front: Rows, back: Rows, candidates: Rows, weights: Floats) -> Floats
             arrived[1, candidate] = squares
             arrived[2, candidate] = np.int32(largest).view(np.float32)
             arrived[3, candidate] = number
-        weights[nodes] = 0
+        for node in nodes:
+            weights[node] = 0
     return arrived

@@ -14,7 +14,10 @@ FAR_KM = 20_000.0
 @kernel
 def _pair_starts(history: Rows, candidates: Rows) -> Ints:
     starts = np.zeros(len(history.starts), dtype=np.int64)
-    starts[1:] = np.cumsum(np.diff(history.starts) * np.diff(candidates.starts))
+    for user in range(len(starts) - 1):
+        places = history.starts[user + 1] - history.starts[user]
+        pois = candidates.starts[user + 1] - candidates.starts[user]
+        starts[user + 1] = starts[user] + places * pois
     return starts
 
 
@@ -41,7 +44,9 @@ def overlaps(
         table = _table(pairs, starts, history, candidates, user)
         places = history.columns[history.starts[user] : history.starts[user + 1]]
         # For each column, a linked list of the history's places that have it. Entry 0 ends a list.
-        size = 1 + np.sum(half.starts[places + 1] - half.starts[places])
+        size = 1
+        for poi in places:
+            size += half.starts[poi + 1] - half.starts[poi]
         earlier, place_of = np.empty(size, np.uint32), np.empty(size, np.uint32)
         column_of, value_of = np.empty(size, np.uint32), np.empty(size, np.float32)
         size = 1
@@ -67,7 +72,8 @@ def overlaps(
                 while entry:
                     table[place_of[entry], candidate] += values[cell] * value_of[entry]
                     entry = earlier[entry]
-        heads[column_of[1:size]] = 0
+        for column in column_of[1:size]:
+            heads[column] = 0
     return pairs
 
 
@@ -77,7 +83,10 @@ def as_pathsim(pairs: Floats, history: Rows, candidates: Rows, loops: Floats) ->
     starts = _pair_starts(history, candidates)
     for user in range(len(starts) - 1):
         table = _table(pairs, starts, history, candidates, user)
-        theirs = loops[candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]]
+        pois = candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
+        theirs = np.empty(len(pois), loops.dtype)
+        for at in range(len(pois)):
+            theirs[at] = loops[pois[at]]
         for place in range(len(table)):
             own = loops[history.columns[history.starts[user] + place]] + np.float32(1e-12)
             for candidate in range(len(theirs)):
@@ -139,7 +148,10 @@ def distances(history: Rows, candidates: Rows, points: Floats) -> Floats:
     for user in range(len(starts) - 1):
         table = _table(pairs, starts, history, candidates, user)
         pois = candidates.columns[candidates.starts[user] : candidates.starts[user + 1]]
-        x, y, z = points[pois, 0], points[pois, 1], points[pois, 2]
+        theirs = np.empty((3, len(pois)), points.dtype)
+        x, y, z = theirs[0], theirs[1], theirs[2]
+        for at in range(len(pois)):
+            x[at], y[at], z[at] = points[pois[at], 0], points[pois[at], 1], points[pois[at], 2]
         for place in range(len(table)):
             a, b, c = points[history.columns[history.starts[user] + place]]
             for at in range(len(pois)):
@@ -170,8 +182,9 @@ def pooled(pairs: Floats, history: Rows, candidates: Rows) -> Floats:
             for candidate in range(len(row)):
                 fourths[candidate] += weight * (row[candidate] ** 2) ** 2
                 largest[candidate] = max(largest[candidate], row[candidate])
-    pools[1] = np.sqrt(pools[1])
-    pools[2] = np.sqrt(np.sqrt(pools[2]))
+    for candidate in range(pools.shape[1]):
+        pools[1, candidate] = np.sqrt(pools[1, candidate])
+        pools[2, candidate] = np.sqrt(np.sqrt(pools[2, candidate]))
     return pools
 
 

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
+from graphrec.kernels.sorting import ascending
+
+_INFINITY_BITS = 0x7F800000
 
 
 class Rows(NamedTuple):
@@ -79,7 +82,7 @@ class Rows(NamedTuple):
 
     def best(self, k: int) -> Ints:
         """The cells of each row's k largest values, in order. Ties go to the lower column."""
-        return _best_cells(self, k)
+        return _best_cells(self.holding(self.values), k)
 
     def only(self, cells: Ints) -> "Rows":
         """These cells, which are listed row by row."""
@@ -114,17 +117,32 @@ def ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
 
 @kernel
 def _best_cells(rows: Rows, k: int) -> Ints:
-    best, size = np.empty(len(rows.columns), dtype=np.int64), 0
+    best, size = np.empty(len(rows.columns), np.int64), 0
     for row in range(len(rows.starts) - 1):
         start, stop = rows.starts[row], rows.starts[row + 1]
-        losses = -rows.values[start:stop]
-        worst = np.partition(losses, k - 1)[k - 1] if len(losses) > k else np.inf
-        cells = np.flatnonzero(losses <= worst)
-        cells = cells[np.argsort(rows.columns[start:stop][cells], kind="mergesort")]
-        for cell in cells[np.argsort(losses[cells], kind="mergesort")[:k]]:
-            best[size] = start + cell
+        keys = _rank_keys(rows.columns[start:stop], rows.values[start:stop])
+        weakest, count = max(least_kept(keys, k), 1), 0
+        cells = np.empty(len(keys), np.int64)
+        for cell in range(len(keys)):
+            key = keys[cell]
+            cells[np.uint64(count)], keys[np.uint64(count)] = start + cell, -key
+            count += key >= weakest
+        for at in ascending(keys[:count])[:k]:
+            best[size] = cells[at]
             size += 1
     return best[:size]
+
+
+@kernel
+def _rank_keys(columns: Ints, values: Floats) -> Ints:
+    """Positive integers that grow with the value, and then fall with the column. NaN gets 0."""
+    bits = values.view(np.int32)
+    keys = np.empty(len(columns), np.int64)
+    for cell in range(len(columns)):
+        magnitude = bits[cell] & 0x7FFFFFFF
+        level = 2**31 + (magnitude if bits[cell] >= 0 else -magnitude)
+        keys[cell] = (level << 31) - columns[cell] if magnitude <= _INFINITY_BITS else 0
+    return keys
 
 
 def strongest(rows: Rows, limit: int) -> Rows:
@@ -144,7 +162,9 @@ def _among_strongest(rows: Rows, limit: int) -> Bools:
         start, stop = rows.starts[row], rows.starts[row + 1]
         if stop - start > limit:
             keys = strength_keys(rows.columns[start:stop], rows.values[start:stop])
-            keep[start:stop] = keys >= least_kept(keys, limit)
+            weakest = least_kept(keys, limit)
+            for cell in range(len(keys)):
+                keep[start + cell] = keys[cell] >= weakest
     return keep
 
 
@@ -152,7 +172,7 @@ def _among_strongest(rows: Rows, limit: int) -> Bools:
 def strength_keys(columns: Ints, values: Floats) -> Ints:
     """Distinct integers in the order of the non-negative values."""
     bits = values.view(np.int32)
-    keys = np.empty(len(columns), dtype=np.int64)
+    keys = np.empty(len(columns), np.int64)
     for cell in range(len(columns)):
         keys[cell] = np.int64(bits[cell]) << 32 | (
             np.int64(columns[cell]) * 2654435761 & 0xFFFFFFFF
@@ -162,21 +182,23 @@ def strength_keys(columns: Ints, values: Floats) -> Ints:
 
 @kernel
 def least_kept(keys: Ints, limit: int) -> int:
-    """The smallest of the `limit` largest strength keys. A histogram spares most of the search."""
+    """The smallest of the `limit` largest keys, all 0 or more. A histogram spares most work."""
     if len(keys) <= limit:
         return 0
-    counts = np.zeros(1 << 12, dtype=np.int32)
+    if limit == 0:
+        return 2**63 - 1
+    counts, bucket = np.zeros(1 << 12, np.int32), 0
     for key in keys:
         counts[np.uint32(key >> 51)] += 1
-    bucket = int(keys.max() >> 51)
+        bucket = max(bucket, key >> 51)
     while counts[bucket] < limit:
         limit -= counts[bucket]
         bucket -= 1
-    tied, size = np.empty(counts[bucket] + 1, dtype=np.int64), 0
+    tied, size = np.empty(counts[bucket] + 1, np.int64), 0
     for key in keys:
         tied[size] = key
         size += key >> 51 == bucket
-    return int(np.sort(tied[:size])[size - limit])
+    return int(tied[ascending(tied[:size])[size - limit]])
 
 
 _per_thread = threading.local()

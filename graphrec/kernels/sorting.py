@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphrec.kernels.arrays import Ints
+from graphrec.kernels.arrays import Ints, kernel
 
 _WORD = 2**62
 
@@ -38,3 +38,26 @@ def _packed(columns: Sequence[Ints]) -> list[Ints]:
             words.append(shifted)
             used = span
     return words
+
+
+@kernel
+def ascending(keys: Ints) -> Ints:
+    """A stable `argsort` for kernels, by merging. It compiles far sooner than NumPy's sorts."""
+    order, merged = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    for at in range(len(keys)):
+        order[at] = at
+    width = 1
+    while width < len(keys):
+        for start in range(0, len(keys), 2 * width):
+            middle, stop = min(start + width, len(keys)), min(start + 2 * width, len(keys))
+            left, right, at = start, middle, start
+            while left < middle and right < stop:  # without a branch, which would be mispredicted
+                one, other = order[np.uint64(left)], order[np.uint64(right)]
+                is_right = keys[np.uint64(other)] < keys[np.uint64(one)]
+                merged[np.uint64(at)] = other if is_right else one
+                left, right, at = left + 1 - is_right, right + is_right, at + 1
+            rest = left if left < middle else right
+            for step in range(stop - at):
+                merged[np.uint64(at + step)] = order[np.uint64(rest + step)]
+        order, merged, width = merged, order, 2 * width
+    return order

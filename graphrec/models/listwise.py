@@ -101,7 +101,10 @@ def _pass(
     width, features = len(weights) - 1, x.shape[1]
     columns = np.ascontiguousarray(weights[:width].T)
     gradient, part = np.zeros_like(weights), np.zeros_like(weights)
-    scratch = np.empty((offsets[lists + 1] - offsets[lists]).max() * features, np.float32)
+    longest = 0
+    for unit in lists:
+        longest = max(longest, offsets[unit + 1] - offsets[unit])
+    scratch = np.empty(longest * features, np.float32)
     loss = 0.0
     for unit in lists:
         start, stop = offsets[unit], offsets[unit + 1]

@@ -106,6 +106,7 @@ class PointwiseLoss:
         ]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # the solver takes back a step that was too long
 def project(x: Floats, weights: Floats) -> Floats:
     """[rows, 1 + rank]: one side's own score, then its half of the inner product."""
     sums = x @ weights[:-1].T
@@ -113,6 +114,7 @@ def project(x: Floats, weights: Floats) -> Floats:
     return sums
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _pull_back(x: Floats, slopes: Floats) -> Floats:
     return np.vstack([slopes.T @ x, np.ascontiguousarray(slopes[:, 0]) @ np.square(x)])
 

@@ -86,7 +86,8 @@ def with_zeros(
         return pois, values
     mixed = np.empty(len(pois) * (1 + zeros), np.int32)
     targets = np.zeros(len(mixed), np.float32)
-    visited[pois] = True
+    for poi in pois:
+        visited[poi] = True
     state, size = np.uint64(seed), 0
     for cell in range(len(pois)):
         mixed[size], targets[size] = pois[cell], values[cell]
@@ -97,5 +98,6 @@ def with_zeros(
             bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
             mixed[size] = (bits >> np.uint64(32)) * np.uint64(len(visited)) >> np.uint64(32)
             size += not visited[mixed[size]]
-    visited[pois] = False
+    for poi in pois:
+        visited[poi] = False
     return mixed[:size], targets[:size]

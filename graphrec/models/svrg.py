@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
-from threadpoolctl import threadpool_limits
 
 from graphrec.errors import ModelError
 from graphrec.kernels.arrays import Floats, Ints
 from graphrec.models.fm import FM, contracted, expanded
 from graphrec.models.lasso import GroupLasso
+from graphrec.runtime.parallel import one_blas_thread
 
 _START_SCALE = 0.1
 _LEAST_SPREAD = 1.5
@@ -98,7 +98,7 @@ def fit_fm(problem: Problem, settings: FMSettings, start: FM | None = None) -> F
     Along a path of penalties, `start` each fit from the one before. Go from small to large, since
     once all of V is 0, it stays so.
     """
-    with threadpool_limits(1), np.errstate(over="ignore", invalid="ignore"):
+    with one_blas_thread(), np.errstate(over="ignore", invalid="ignore"):
         if not len(problem.units):
             raise ModelError("Nothing was chosen or visited, so the FM has nothing to learn from.")
         if not np.isfinite(problem.moments).all():

@@ -124,10 +124,12 @@ def _elect(
     capacity = users * (min(size, len(allowed)) + len(required)) + len(own.columns)
     columns, values = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
     reached = np.empty(len(proposals.columns) + size + len(required) + 1, dtype=np.int32)
+    alike = np.ones(len(required), np.float32)
     for user in range(users):
         been = seen.columns[seen.starts[user] : seen.starts[user + 1]]
-        totals[been] = -np.inf
-        count = 0
+        for poi in been:
+            totals[poi] = -np.inf
+        count = np.int64(0)  # a bare 0 is a type of its own, for which `_vote` would compile again
         for place in range(len(popular)):
             if count == size:
                 break
@@ -146,14 +148,18 @@ def _elect(
                 reached,
                 count,
             )
-        count = _vote(required, np.ones(len(required), np.float32), 1e3, totals, reached, count)
-        at = _keep(reached[:count], totals[reached[:count]], size, columns, values, starts[user])
-        totals[reached[:count]] = 0
-        totals[been] = 0
-        span = slice(own.starts[user], own.starts[user + 1])
-        starts[user + 1] = _keep(
-            own.columns[span], own.values[span] + np.float32(1e4), own_size, columns, values, at
-        )
+        count = _vote(required, alike, np.float32(1e3), totals, reached, count)
+        scores = np.empty(count, np.float32)
+        for cell in range(count):
+            scores[cell], totals[reached[cell]] = totals[reached[cell]], 0
+        at = _keep(reached[:count], scores, size, columns, values, starts[user])
+        for poi in been:
+            totals[poi] = 0
+        again = own.columns[own.starts[user] : own.starts[user + 1]]
+        scores = np.empty(len(again), np.float32)
+        for cell in range(len(again)):
+            scores[cell] = own.values[own.starts[user] + cell] + np.float32(1e4)
+        starts[user + 1] = _keep(again, scores, own_size, columns, values, at)
     return Rows(starts, columns[: starts[-1]], values[: starts[-1]])
 
 
@@ -179,6 +185,9 @@ def _vote(
 def _keep(pois: Ints, scores: Floats, limit: int, columns: Ints, values: Floats, at: int) -> int:
     """Write the best POIs from position `at` on, and return where they end."""
     keys = strength_keys(pois, scores)
-    best = np.flatnonzero(keys >= least_kept(keys, limit))
-    columns[at : at + len(best)], values[at : at + len(best)] = pois[best], scores[best]
-    return at + len(best)
+    weakest = least_kept(keys, limit)
+    for cell in range(len(keys)):
+        if keys[cell] >= weakest:
+            columns[at], values[at] = pois[cell], scores[cell]
+            at += 1
+    return at

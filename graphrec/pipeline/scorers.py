@@ -72,8 +72,11 @@ def raw_features(
 def _relative(scores: Floats, starts: Ints, out: Floats) -> None:
     for user in range(len(starts) - 1):
         own = scores[starts[user] : starts[user + 1]]
-        if len(own):
-            out[starts[user] : starts[user + 1]] = own / max(own.max(), np.float32(1e-30))
+        best = np.float32(1e-30)
+        for score in own:
+            best = max(best, score)
+        for cell in range(len(own)):
+            out[starts[user] + cell] = own[cell] / best
 
 
 @dataclass(frozen=True, eq=False)

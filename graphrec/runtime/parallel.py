@@ -1,12 +1,15 @@
 """Run independent pieces of work side by side, with results that ignore the thread count."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from graphrec.errors import InputError
 from graphrec.runtime import machine
@@ -40,9 +43,20 @@ def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
 
 def streamed(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """The same, with each result handed over while the threads go on."""
-    # BLAS splits its sums by its own thread count, which would change the last bits.
-    with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
         yield from pool.map(work, items)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS splits its sums by its own thread count, which would change the last bits."""
+    limit: AbstractContextManager[Any] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(imported_modules: int) -> ThreadpoolController:
+    """The search for them takes milliseconds, and only an import can bring a new one."""
+    return ThreadpoolController()
 
 
 def across(

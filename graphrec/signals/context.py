@@ -173,8 +173,9 @@ def _repeat_visits(
 ) -> Floats:
     found = np.zeros((13, len(candidates.columns)), dtype=np.float32)
     for user in range(len(now)):
-        rows = np.arange(candidates.starts[user], candidates.starts[user + 1])
-        slots[candidates.columns[rows]] = rows + 1
+        rows = range(candidates.starts[user], candidates.starts[user + 1])
+        for row in rows:
+            slots[candidates.columns[row]] = row + 1
         stop = visits.starts[user + 1]
         start = max(visits.starts[user], stop - LONGEST_MEMORY)
         for visit in range(start, stop):
@@ -208,7 +209,8 @@ def _repeat_visits(
                 found[10, row] += same_kind * weight * lately / (1 + (hours / 0.4) ** 2) ** 2
                 found[11, row] += same_hour * ((apart + DAY // 2) // DAY % 7 == 0)
                 found[12, row] += same_hour * follows
-        slots[candidates.columns[rows]] = 0
+        for row in rows:
+            slots[candidates.columns[row]] = 0
     return found
 
 

@@ -14,7 +14,8 @@ from graphrec.data.ids import UNKNOWN
 from graphrec.data.relations import FRIEND
 from graphrec.data.snapshot import DISMISSED, NO_TIME, SAVED, VISITED, Snapshot, Visits
 from graphrec.kernels.arrays import Bools, Floats, Ints, kernel
-from graphrec.kernels.rows import Rows, pair_keys, ranges
+from graphrec.kernels.rows import Rows, least_kept, pair_keys, ranges
+from graphrec.kernels.sorting import ascending
 
 Counts = Literal["once", "log", "recent", "latest", "last"]
 """How visits weigh: once a place, by their log, by the days since they were made, by the number of
@@ -209,7 +210,7 @@ class Query:
         later = self.starts[visits.user + 1] - first - tied
         weight = np.minimum(visits.weight, 1) * (visits.liked & (later < LATEST_VISITS))
         weight = weight / (1 + (later + (tied - 1) / 2) / MEMORY_VISITS) ** 2
-        return _distinct(self.starts, visits.poi, weight, weight)[0]
+        return _distinct(self.starts, visits.poi.astype(np.int64), weight, weight)[0]
 
     @cached_property
     def _places(self) -> tuple[Rows, Floats]:
@@ -218,7 +219,8 @@ class Query:
         latest = self.of_last(visits.instant, NO_TIME)[visits.user]
         age = np.where(timed, latest - visits.instant, 0) / DAY
         weight = visits.weight * visits.liked
-        return _distinct(self.starts, visits.poi, weight, weight / (1 + age / MEMORY_DAYS) ** 2)
+        recent = weight / (1 + age / MEMORY_DAYS) ** 2
+        return _distinct(self.starts, visits.poi.astype(np.int64), weight, recent)
 
 
 @kernel
@@ -228,21 +230,24 @@ def _distinct(starts: Ints, pois: Ints, weight: Floats, recent: Floats) -> tuple
     sums = np.zeros((2, len(pois)), dtype=np.float32)
     for user in range(len(starts) - 1):
         first = size = new_starts[user]
-        for visit in starts[user] + np.argsort(
-            pois[starts[user] : starts[user + 1]], kind="mergesort"
-        ):
+        for at in ascending(pois[starts[user] : starts[user + 1]]):
+            visit = starts[user] + at
             if weight[visit] > 0:
                 if size == first or places[size - 1] != pois[visit]:
                     places[size] = pois[visit]
-                    sums[:, size] = 0
+                    sums[0, size] = sums[1, size] = 0
                     size += 1
                 sums[0, size - 1] += weight[visit]
                 sums[1, size - 1] += recent[visit]
         if size - first > LONGEST_HISTORY:
-            order = np.argsort(-sums[1, first:size], kind="mergesort")
-            kept = first + np.sort(order[:LONGEST_HISTORY])
-            size = first + LONGEST_HISTORY
-            places[first:size], sums[:, first:size] = places[kept], sums[:, kept]
+            keys = np.empty(size - first, np.int64)
+            for at in range(len(keys)):  # by recent weight, and then the lower POI first
+                keys[at] = np.int64(np.float32(sums[1, first + at]).view(np.int32)) << 32
+                keys[at] += len(keys) - at
+            weakest, size = least_kept(keys, np.int64(LONGEST_HISTORY)), first
+            for at in range(first, first + len(keys)):
+                places[size], sums[0, size], sums[1, size] = places[at], sums[0, at], sums[1, at]
+                size += keys[at - first] >= weakest
         new_starts[user + 1] = size
     size = new_starts[-1]
     return Rows(new_starts, places[:size], sums[0, :size]), sums[1, :size]
