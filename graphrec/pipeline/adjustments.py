@@ -15,12 +15,9 @@ from graphrec.signals.signal import Signal, SignalSpec
 class Adjustment(Signal):
     """Stands for a share that comes from no fitted signal."""
 
-    def features(self, query: Query, candidates: Rows) -> Floats:
-        return np.zeros((0, len(candidates.columns)), np.float32)
-
 
 def share(label: str, topic: str = "") -> SignalSpec:
-    return SignalSpec(Adjustment, label, label, topic=topic)
+    return SignalSpec(Adjustment, label, label, topic=topic)  # type: ignore[type-abstract]
 
 
 def term_of(parts: Mapping[SignalSpec, Floats]) -> Term:

@@ -13,7 +13,7 @@ from scipy import sparse
 from graphrec.data.attributes import Labels, texts_of
 from graphrec.data.merging import merge_rows
 from graphrec.data.privacy import CROWD, Privacy
-from graphrec.data.relations import CATEGORY, POI
+from graphrec.data.relations import CATEGORY, POI, SUBCATEGORY
 from graphrec.data.snapshot import NO_TIME, SAVED, VISITED
 from graphrec.db.mapping.tables import Words
 from graphrec.kernels.arrays import Bools, Floats, Ints, Texts
@@ -103,6 +103,13 @@ class Evidence:
         leaders = np.full(len(people), -1)
         leaders[best.columns] = best.owners
         return leaders
+
+    @table_property
+    def kinds(self) -> Rows:
+        """The catalogue's, less a top heading such as `Retail` wherever a place has a finer one."""
+        kinds, tree = self.catalogue.kinds, self.network.snapshot.links[SUBCATEGORY.name]
+        is_own = kinds.within(Rows.of(self.network.categories))
+        return kinds.where(is_own | np.isin(kinds.columns, tree.source))
 
     def has(self, users: Ints, pois: Ints, means: int) -> Bools:
         """Whether each user has visited and liked each place, or has saved it."""

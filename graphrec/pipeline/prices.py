@@ -23,7 +23,7 @@ from graphrec.runtime.parallel import side_by_side
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query
 
-MOST_LISTS = 0.38
+MOST_LISTS = 0.35
 """The share of the lists in its area that a place may be in."""
 _SAMPLED_USERS, _USERS_PER_BLOCK = 1024, 64
 _FEWEST_USERS = 20

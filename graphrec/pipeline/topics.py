@@ -26,7 +26,7 @@ from graphrec.signals.statistics import tally
 _OFTEN = 3
 _STROLL_KM, _NEARBY_KM, _HERE_KM = 0.3, 1.5, 3.0
 _USUAL_SLOT = 0.3
-_AKIN = 0.25
+_AKIN = 0.15
 """The least likeness of two categories that is worth a mention."""
 
 
@@ -97,10 +97,16 @@ class Topics:
         place, people = self._sharing(anchors, self._evidence.visitors, 1, CROWD)
         who = "People who go to" if self._wording.goes else f"People who {self._verb}"
         name = self._namer(place)
-        return Facts(people > 0, lambda at: self._wording.people(f"{who} {name(at)}", True), place)
+        names = self._network.snapshot.places.name
+        is_namesake = (names[place] == names[self._pois]) & (names[place] != "")
+        return Facts(
+            (people > 0) & ~is_namesake,
+            lambda at: self._wording.people(f"{who} {name(at)}", True),
+            place,
+        )
 
     def category(self) -> Facts:
-        rows, anchors = self._evidence.catalogue.kinds, self._anchors
+        rows, anchors = self._evidence.kinds, self._anchors
         place, shared = self._sharing(anchors.holding(anchors.values**0.5), rows, 0, _AKIN)
         name = self._namer(place)
 
