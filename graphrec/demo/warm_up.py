@@ -38,6 +38,7 @@ def rehearse() -> None:
     from graphrec.training.fit import fit
 
     tables = read_tables(*generate_city(users=60, places=150, days=28))
+    assert tables.checkins is not None
     snapshot = build_snapshot(tables.checkins, tables.pois, tables.friends)
     model = fit(snapshot, context=False, select=False, candidates=20, cases=1000)
     model.recommend(model.users.values[0], reasons=True)

@@ -46,7 +46,7 @@ def arranged(
     cells, size = np.empty(len(candidates.columns), np.int64), 0
     scores = np.empty(len(cells), np.float32)
     repeats, capped = counts[: variety.width], counts[variety.width :]
-    enter = np.int64(1)  # `_count` would compile once for a bare 1, and again for -1
+    enter = int(np.int64(1))  # `_count` would compile once for a bare 1, and again for -1
     for row in range(len(candidates.starts) - 1):
         order = np.arange(candidates.starts[row], candidates.starts[row + 1])
         earlier = listed.columns[listed.starts[row] : listed.starts[row + 1]]

@@ -129,7 +129,7 @@ def _elect(
         been = seen.columns[seen.starts[user] : seen.starts[user + 1]]
         for poi in been:
             totals[poi] = -np.inf
-        count = np.int64(0)  # a bare 0 is a type of its own, for which `_vote` would compile again
+        count = int(np.int64(0))  # a bare 0 is a type of its own, so `_vote` would compile twice
         for place in range(len(popular)):
             if count == size:
                 break
@@ -165,7 +165,7 @@ def _elect(
 
 @kernel
 def _vote(
-    pois: Ints, scores: Floats, vote: float, totals: Floats, reached: Ints, count: int
+    pois: Ints, scores: Floats, vote: np.float32, totals: Floats, reached: Ints, count: int
 ) -> int:
     """Add scores to the totals, scaled so that the best new place gets the whole vote."""
     best = np.float32(0)

@@ -244,7 +244,7 @@ def _distinct(starts: Ints, pois: Ints, weight: Floats, recent: Floats) -> tuple
             for at in range(len(keys)):  # by recent weight, and then the lower POI first
                 keys[at] = np.int64(np.float32(sums[1, first + at]).view(np.int32)) << 32
                 keys[at] += len(keys) - at
-            weakest, size = least_kept(keys, np.int64(LONGEST_HISTORY)), first
+            weakest, size = least_kept(keys, int(np.int64(LONGEST_HISTORY))), first
             for at in range(first, first + len(keys)):
                 places[size], sums[0, size], sums[1, size] = places[at], sums[0, at], sums[1, at]
                 size += keys[at - first] >= weakest
