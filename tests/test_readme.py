@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from graphrec.cli.app import build_app
 from graphrec.db.mapping.schema import Schema
 from graphrec.training.settings import TrainSettings
+from scripts import reference
 from tests.paths.test_docs import ROOT, blocks
 from tests.pipeline.cities import small_city
 
@@ -36,6 +37,20 @@ def test_the_examples_run(files):
         for example in blocks(page, "python"):
             exec(example, seen)
     assert len(seen["advice"]) == 10
+
+
+def test_the_tutorial_runs(files, graph):
+    make_files, check_in = blocks("tutorial.md", "python")
+    exec(make_files, {})
+    for line in blocks("tutorial.md", "sh"):
+        result = CliRunner().invoke(build_app(), shlex.split(line)[1:])
+        assert result.exit_code == 0, (line, result.output)
+    exec(check_in, {})
+    assert len(graph.query(*blocks("tutorial.md", "cypher"))) == 10
+
+
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page()
 
 
 def test_the_settings_table_gives_every_default():

@@ -6,7 +6,8 @@ opted out are only left out of their results.
 
 1. No one person shows through. Walks and factors use only places with `CROWD` visitors. A friends'
    signal, a published link between two places and a sentence about others each need `CROWD` people
-   behind them. Enforced in `signals`, in the reasons of `pipeline`, and in publishing.
+   behind them. `signals` follows only `shared_links`, and asks `needs_a_crowd` of each path.
+   `pipeline` applies the same number to reasons and to published links.
 2. Consent. Friendship is mutual, and a blocked pair are not friends. People who opted out inform
    no friend, are named nowhere and get impersonal lists. Enforced where `db.read` reads links and
    opt-outs, and in `signals`, `pipeline` and `forecast`.
@@ -17,7 +18,7 @@ opted out are only left out of their results.
    `Privacy.unrecognised` holds, `pipeline` cites no place and gives no audience. An answer that
    lists people is refused when today's opt-outs cannot be read.
 5. Forgotten stays forgotten, whatever runs at the time and whatever is loaded again. Enforced in
-   `db.write` for the graph, and in `store` for the kept models.
+   `lifecycle.forgetting`, by the record that `data.erasures` keeps.
 """
 
 import re
@@ -29,8 +30,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphrec.data.categories import SUBCATEGORY_MARK, below, short_name, under
-from graphrec.data.relations import CATEGORY, IN_CATEGORY
-from graphrec.data.snapshot import VISITED, Snapshot
+from graphrec.data.derived import FROM_VISITS
+from graphrec.data.relations import CATEGORY, IN_CATEGORY, POI, USER, Relation
+from graphrec.data.snapshot import VISITED, Links, Snapshot
 from graphrec.data.vocabulary import Vocabulary, WordClass, built_in
 from graphrec.kernels.arrays import Bools
 
@@ -126,6 +128,28 @@ class Privacy:
     def notes(self) -> list[str]:
         """What `train` and `publish` tell their user about the places that were set aside."""
         return list(self.remarks)
+
+
+def shared_links(links: Links, relation: Relation, crowded: Bools, opted_out: Bools) -> Links:
+    """Of visits, those at `crowded` places. Of other links, those of people who consent."""
+    kind, allowed = (POI, crowded) if relation.name in FROM_VISITS else (USER, ~opted_out)
+    kept = np.ones(len(links.source), dtype=bool)
+    for end, rows in ((relation.source, links.source), (relation.target, links.target)):
+        if end == kind:
+            kept &= allowed[rows]
+    if kept.all():
+        return links
+    attributes = {name: codes[kept] for name, codes in links.attributes.items()}
+    return Links(links.source[kept], links.target[kept], links.weight[kept], attributes)
+
+
+def needs_a_crowd(arrival: Relation, departure: Relation) -> bool:
+    """Whether a path that passes through people must find `CROWD` of them behind each next node.
+
+    Anyone can befriend one person, or join their group. The visitors of a place are a crowd
+    already, since only crowded places are shared.
+    """
+    return not {arrival.name, departure.name} <= FROM_VISITS
 
 
 def homes_by_pattern(snapshot: Snapshot) -> Bools:

@@ -37,6 +37,10 @@ class Scorer(Scoring, Protocol):
     """One that a model stores."""
 
     @property
+    def specs(self) -> tuple[SignalSpec, ...]:
+        """One for each of its shares."""
+
+    @property
     def uses(self) -> tuple[SignalSpec, ...]:
         """The signals that the ranker must fit for it."""
 

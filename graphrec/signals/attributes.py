@@ -126,7 +126,7 @@ class Promise(ItemStatistics):
 
     def propose(self, query: Query, limit: int, allowed: Bools) -> Rows:
         pois = self.quiet[allowed[self.quiet]][:limit]
-        best = Rows.grouped(np.zeros(len(pois)), pois, self.table[0, pois] ** 2, 1)
+        best = Rows.grouped(np.zeros_like(pois), pois, self.table[0, pois] ** 2, 1)
         return best.take(np.zeros(len(query), np.int64))
 
 

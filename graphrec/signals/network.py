@@ -11,8 +11,7 @@ from scipy.sparse import csr_array
 
 from graphrec.data.derived import FROM_VISITS, has_links, links_of, on_globe
 from graphrec.data.merging import merged_links
-from graphrec.data.privacy import CROWD
-from graphrec.data.privacy_rules import shared_links
+from graphrec.data.privacy import CROWD, shared_links
 from graphrec.data.relations import IN_CATEGORY, NEXT, VISIT, Relation
 from graphrec.data.snapshot import NO_TIME, Links, Snapshot, Visits
 from graphrec.kernels.arrays import Bools, Floats

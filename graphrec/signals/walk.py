@@ -8,8 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphrec.data.derived import FROM_VISITS, links_from_visits
-from graphrec.data.privacy import CROWD
-from graphrec.data.privacy_rules import needs_a_crowd
+from graphrec.data.privacy import CROWD, needs_a_crowd
 from graphrec.data.relations import (
     CATEGORY,
     FRIEND,

@@ -170,7 +170,7 @@ def test_a_json_key_may_first_appear_late(saved):
         ("user,poi\n" + "x" * (delimited.MAX_LINE + 1), "a line of over"),
         ("user,poi\n" + "x" * 200_000 + '"\n', "unclosed quote"),
     ],
-    ids=lambda value: repr(value[:12]),
+    ids=lambda value: value if isinstance(value, str) else "bytes",  # archives hold the time
 )
 def test_an_unusable_file_is_explained(saved, content, words):
     with pytest.raises(InputError, match=words):
