@@ -31,7 +31,7 @@ def all_tables(network: Network, privacy: Privacy, ranker: Ranker) -> dict[str, 
             if isinstance(member, table_property):
                 getattr(owner, name)
                 release_pages()
-    _derive_hops(network, (it.path for scorer in ranker.scorers.values() for it in scorer.specs))
+    _derive_hops(network, (it.path for scorer in ranker.scorers.values() for it in scorer.uses))
     return {name: _plain(table) for name, table in sorted(network.tables.items())}
 
 
