@@ -117,6 +117,7 @@ def test_a_killed_job_leaves_nothing_on_the_cluster_and_spares_other_jobs(client
 def test_the_lists_equal_the_local_ones_though_a_worker_is_killed(
     client, graph, server, monkeypatch
 ):
+    monkeypatch.setattr("graphrec.pipeline.listing.CANDIDATES_PER_BLOCK", 4_000)  # several blocks
     checkins, pois, friends = small_city()
     graph.load(checkins.drop(columns="time"), pois, friends)
     local = {kind: graphrec.train(graph, kind, **SETTINGS) for kind in ("path-fm", "latent-fm")}

@@ -6,7 +6,7 @@ import pytest
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.write.forget import Forgotten
 from graphrec.db.write.publishing.lists import ListCounts
-from graphrec.errors import InputError, ModelError
+from graphrec.errors import ModelError
 from graphrec.graph import Graph, connect
 from tests.db.stored import FixedLists, assert_slot_counts_agree, dump, rows, town
 
@@ -87,8 +87,6 @@ def test_a_model_of_other_data_needs_force(theirs, runner):
     theirs.publish(model, force=True)
     with pytest.raises(ModelError, match="not in this database"):
         theirs.publish(FixedLists(theirs, {"stranger": ["a"]}))
-    with pytest.raises(InputError, match="k is 0"):
-        theirs.publish(model, k=0, force=True)
     assert len(published(runner)) == 2
 
 

@@ -48,6 +48,10 @@ def test_it_can_be_read(old):
 def test_loading_and_publishing_the_same_again_changes_nothing(old):
     before = dump(old.runner, ignore=())
     assert not any(tally.added for tally in old.load(**INPUTS).tallies.values())
+    assert dump(old.runner, ignore=()) == before
+    # The first publish gives the list its publisher.
+    assert old.publish(FixedLists(old, LISTS)).recommended == ListCounts(1, 0, 0, 1)
+    before = dump(old.runner, ignore=())
     assert old.publish(FixedLists(old, LISTS)).recommended == ListCounts(0, 1, 0, 1)
     assert dump(old.runner, ignore=()) == before
 

@@ -146,9 +146,9 @@ def test_a_publish_that_was_running_leaves_nothing_of_her(loaded, elsewhere, run
     disown(runner)
 
     class Overtaken(FixedLists):
-        def recommend(self, *arguments, **options):
+        def public_lists(self, k):
             elsewhere.forget(ANN)
-            return super().recommend(*arguments, **options)
+            return super().public_lists(k)
 
     def die():
         raise Died

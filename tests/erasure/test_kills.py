@@ -13,6 +13,7 @@ from tests.db.stored import FixedLists, assert_slot_counts_agree, rows
 from tests.erasure.people import ANN, OTHERS, in_files, in_graph, village
 
 KILLS = int(os.environ.get("GRAPHREC_TEST_KILLS", "5"))
+SIMILAR = "MATCH (a)-[link:SIMILAR_TO]->(b) RETURN a.id, b.id, link.score, link.model"
 STEPS = ("forgetting.py", "erasure_file.py", "journal.py", "kept.py", "archive.py", "forget.py")
 
 
@@ -54,6 +55,8 @@ def test_the_next_command_finishes_a_killed_forget(graph, runner, server, tmp_pa
         return home, lines.value
 
     _, total = run(-1)
+    similar = rows(runner, SIMILAR)
+    assert "first" not in {model for *_, model in similar}
     random_, finished = random.Random(0), 0
     for part in range(KILLS):
         line = 1 + int((part + random_.random()) * (total - 1) / KILLS)
@@ -65,7 +68,7 @@ def test_the_next_command_finishes_a_killed_forget(graph, runner, server, tmp_pa
         assert list(served.users.values) == OTHERS, line
         graphrec.connect(server, home=home).close()
         assert in_graph(runner) == in_files(home) == [], line
-        assert not rows(runner, "MATCH (:POI {id: 'inn'})-[link:SIMILAR_TO]-() RETURN 1"), line
+        assert rows(runner, SIMILAR) == similar, line
         assert_slot_counts_agree(runner)
         finished += 1
     assert finished >= KILLS // 2

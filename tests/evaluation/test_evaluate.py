@@ -116,7 +116,7 @@ def test_nothing_held_out_reaches_a_list(graph, new_place_lists):
     for visits in (checkins, moved):
         graph.runner.write("MATCH (node) DETACH DELETE node")
         graph.load(visits, CITY.pois, CITY.friends)
-        run.evaluate(graph, ["path-fm", "latent-fm"], **QUICK)
+        run.evaluate(graph, ["path-fm", "latent-fm"], split="time", **QUICK)
     (before, after), eligible = new_place_lists
     assert eligible[0] == eligible[1] and not all(eligible[0])
     assert list(before) == ["path-fm", "latent-fm", "RP3beta", "popularity"]

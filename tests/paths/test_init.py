@@ -151,10 +151,10 @@ def test_two_readings_are_said_to_be_two(bare_runner):
 def test_categories_keep_their_names_when_some_repeat(bare_runner):
     bare_runner.write(
         "UNWIND [1, 2] AS n CREATE (:User {id: n})-[:VISITED]->(:Venue {id: n})"
-        "-[:IS]->(:Category {id: n, name: 'Home'})"
+        "-[:IS]->(:Category {id: n, name: 'Bar'})"
     )
     graph = proposed(bare_runner)[1]
-    assert graph.snapshot().nodes["C"].values.tolist() == ["Home"]
+    assert graph.snapshot().nodes["C"].values.tolist() == ["Bar"]
     assert graph.similar(1, "P-C-P")["id"].tolist() == ["2"]
 
 

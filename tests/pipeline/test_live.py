@@ -129,7 +129,7 @@ def test_the_commands_from_load_to_rollback(server_env, runner, tmp_path):
     assert "Run: graphrec train" in run("recommend", "007", code=1).stderr
     run("load", "--checkins", file)
     first = run("train", "--json")
-    assert "simple path" in first.stderr
+    assert "a simple model is served" in first.stderr
     assert json.loads(first.stdout)["data"]["visits"] == 8
     run("train", "--model", "latent-fm", "--seed", 3)
     assert json.loads(first.stdout)["id"] in run("rollback").stderr
@@ -150,6 +150,8 @@ def test_the_commands_from_load_to_rollback(server_env, runner, tmp_path):
         "MATCH (:User {id: '007'})-[r:RECOMMENDED]->(p) RETURN p.id ORDER BY r.rank"
     )
     assert [poi for (poi,) in published] == ["b", "c"]
+
+    assert "'-k'" in run("publish", "-k", 0, code=2).stderr
 
     runner.write("MATCH ()-[r:CHECKED_IN]->(p) WHERE p.id <> 'c' DELETE r")
     refused = run("train", "--json", code=1)
