@@ -50,7 +50,7 @@ def is_error(value):
 def entry(level, name, value):
     parts = [f"{level} `{name}`"]
     if inspect.isfunction(value):
-        parts.append(f"```python\n{signature(name.rpartition('.')[2], value)}\n```")
+        parts.append(f"```text\n{signature(name.rpartition('.')[2], value)}\n```")
     text = inspect.cleandoc(value.__doc__ or "")
     if not text.startswith(f"{name}("):  # a dataclass's own docstring only repeats its fields
         text = re.sub(r"^Args:\n", "", text, flags=re.MULTILINE)

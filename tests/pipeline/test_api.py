@@ -66,7 +66,9 @@ def test_the_docs_signal_is_weighed_saved_and_found_as_an_entry_point(city, tmp_
     monkeypatch.syspath_prepend(tmp_path)
     city.checkins.to_csv("checkins.csv", index=False)
     city.pois.to_csv("pois.csv", index=False)
-    Path("example.py").write_text(code.replace("[Buzz])", "[Buzz], cases=600, select=False, penalty=0.05)"))
+    Path("example.py").write_text(
+        code.replace("[Buzz])", "[Buzz], cases=600, select=False, penalty=0.05)")
+    )
     model = __import__("example").model
     table = model.recommend(all=True, explain=True)
     assert any("buzz" in shares for shares in table["shares"])
