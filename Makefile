@@ -52,6 +52,9 @@ bench: $(VENV)/.bench
 	$(BENCH).pulling --generated 1000000 --seed $$$$
 	$(BENCH).service_python "$(DATA)/foursquare-saopaulo"
 	$(if $(EARLIER),$(BENCH).service "$(DATA)/foursquare-nyc" "$(EARLIER)")
+	$(if $(EARLIER),$(BENCH).first_demo "$(EARLIER)")
+	$(BENCH).loading --cold "$(DATA)/foursquare-nyc"
+	$(BENCH).pathsim "$(DATA)/yelp"
 	$(BENCH).svdpp "$(DATA)"
 	$(BENCH).fm "$(DATA)" --set foursquare-nyc
 	$(BENCH).accuracy "$(DATA)" --sets yelp --models gds-fastrp

@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-# The addresses are asked for in order. A degraded answer is a failure, since it skips Neo4j.
+# The addresses are asked for in order. An answer from the wrong source is a failure.
 SCRIPT = """
 local requests, at = {}, 0
-degraded = 0
+wrong = 0
 local threads = {}
 function setup(thread) table.insert(threads, thread) end
 function init(arguments)
+  expected = arguments[2]
   for address in io.lines(arguments[1]) do table.insert(requests, wrk.format("GET", address)) end
 end
 function request()
@@ -21,13 +22,13 @@ function request()
   return requests[at]
 end
 function response(status, headers)
-  if headers["graphrec-degraded"] ~= "false" then degraded = degraded + 1 end
+  if headers["graphrec-degraded"] ~= expected then wrong = wrong + 1 end
 end
 function done(summary, latency)
   local errors = summary.errors
   local failed = errors.connect + errors.read + errors.write + errors.timeout
   print(string.format("figures %d %d %d %d", summary.requests, summary.duration,
-    latency:percentile(99), failed + threads[1]:get("degraded")))
+    latency:percentile(99), failed + threads[1]:get("wrong")))
 end
 """
 
@@ -41,8 +42,8 @@ class Run(NamedTuple):
     """Seconds for each request, by watched process."""
 
 
-def wrk(port, addresses, clients, seconds, watched=()):
-    """Raises an error unless every request gets a live answer."""
+def wrk(port, addresses, clients, seconds, watched=(), degraded="false"):
+    """Raises an error unless every request gets a live answer, or else every one a degraded one."""
     with tempfile.TemporaryDirectory() as folder:
         script, listed = Path(folder, "script.lua"), Path(folder, "addresses")
         script.write_text(SCRIPT)
@@ -50,7 +51,7 @@ def wrk(port, addresses, clients, seconds, watched=()):
         options = ["-t1", f"-c{clients}", f"-d{math.ceil(seconds)}", "--timeout=60", "-s", script]
         before = [_cpu_seconds(process) for process in watched]
         output = subprocess.check_output(
-            ["wrk", *options, f"http://127.0.0.1:{port}", "--", listed], text=True
+            ["wrk", *options, f"http://127.0.0.1:{port}", "--", listed, degraded], text=True
         )
     requests, micros, slowest, failed = map(int, re.search("figures (.*)", output)[1].split())
     if failed:
