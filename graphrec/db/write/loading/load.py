@@ -11,7 +11,7 @@ from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.schema import Schema
 from graphrec.db.write.loading import checks, memory, summaries
 from graphrec.db.write.loading.nodes import require_unique
-from graphrec.db.write.loading.plan import Plan
+from graphrec.db.write.loading.plan import LoadPlan
 from graphrec.db.write.loading.report import LoadReport
 from graphrec.inputs.ratings import THUMBS
 from graphrec.inputs.tables import Tables
@@ -31,7 +31,7 @@ def load(
     checks.check_mapping(schema, tables)
     before = marks.read_marks(runner)
     owned = before.owned if before.layout else not checks.check_existing(runner, schema)
-    plan = Plan(runner, schema, admit(tables), progress)
+    plan = LoadPlan(runner, schema, admit(tables), progress)
     if dry_run:
         return plan.report(plan.write_links(dry_run=True), dry_run=True)
 

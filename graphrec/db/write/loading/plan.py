@@ -29,7 +29,7 @@ from graphrec.runtime.progress import Progress
 REPORTED = ("check-ins", "friendships", "events")
 
 
-class Plan:
+class LoadPlan:
     """The nodes and links of some tables. Making one only reads the graph."""
 
     def __init__(self, runner: Runner, schema: Schema, tables: Tables, progress: Progress) -> None:
