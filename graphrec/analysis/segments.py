@@ -17,7 +17,7 @@ from graphrec.db.read.path_reader import PathReader
 from graphrec.db.read.public_peers import public_peers
 from graphrec.errors import InputError, MissingExtraError, NotFoundError, PathError
 from graphrec.kernels.arrays import Ints
-from graphrec.pipeline.audience import control_groups
+from graphrec.pipeline.audience import check_holdout, control_groups
 from graphrec.runtime.display import Display, Displayed
 from graphrec.runtime.limits import checked_k
 
@@ -50,8 +50,7 @@ class Segments(Displayed):
         """
         if not len(found := self.table[self.table["segment"] == segment]):
             raise NotFoundError(f"There is no segment {segment!r}. `table` lists them.")
-        if not 0 <= holdout < 1:
-            raise InputError(f"The holdout is {holdout}. Give a part from 0 to below 1, like 0.1.")
+        check_holdout(holdout)
         members = self.members()
         own = members[members["segment"] == segment]
         return pd.DataFrame(

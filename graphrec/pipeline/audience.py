@@ -54,8 +54,7 @@ class AudienceFinder:
     def find(self, venue: str, k: int, slot: str | None, holdout: float, seed: int) -> pd.DataFrame:
         world = self.everyone.world
         poi, slot_code = self._venue(venue), self._slot(slot)
-        if not 0 <= holdout < 1:
-            raise InputError(f"The holdout is {holdout}. Give a part from 0 to below 1, like 0.1.")
+        check_holdout(holdout)
         require_consent(self.source)
         likely = world.users.values[self._likely(poi, max(_FEWEST_SCORED, _SCORED_PER_PLACE * k))]
         allowed = AllowedItems(
@@ -165,6 +164,11 @@ class AudienceFinder:
         chosen = block.venue.where(np.isin(block.venue.lists.owners, users))
         chosen = chosen._replace(lists=chosen.lists.take(users))
         return reasons(self.evidence, self.ranker.signals, block.query.take(users), chosen)
+
+
+def check_holdout(holdout: float) -> None:
+    if not 0 <= holdout < 1:
+        raise InputError(f"The holdout is {holdout}. Give a part from 0 to below 1, like 0.1.")
 
 
 def control_groups(users: list[str], salt: str, holdout: float) -> list[str]:
