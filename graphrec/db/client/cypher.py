@@ -1,6 +1,7 @@
 """Cypher text: quoted names, and the templates in `graphrec/db/templates`."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -11,6 +12,11 @@ def quote(name: str) -> str:
     """A label, relationship type or property name, safe to put in a query."""
     # Cypher reads the text \u0060 as a backtick, even inside backticks.
     return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
+
+
+def collect_each(columns: Iterable[str]) -> str:
+    """A list for each expression, named `c0`, `c1` and so on."""
+    return ", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns))
 
 
 def template(name: str, /, **fragments: str) -> str:

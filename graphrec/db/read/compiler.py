@@ -7,7 +7,7 @@ A row is a node `here`, the values of the variables that are still needed, and a
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from graphrec.db.client.cypher import template
+from graphrec.db.client.cypher import collect_each, template
 from graphrec.db.client.literals import literal
 from graphrec.db.mapping.parts import id_keys
 from graphrec.db.mapping.schema import Schema
@@ -118,7 +118,7 @@ class Compiler:
             walk=self._walk("start", path, steps, kept),
             kept="".join(f"{column_of(variable)}, " for variable in kept),
             end=last.key("end"),
-            columns=", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
+            columns=collect_each(columns),
         )
         return Statement(text, self.parameters)
 

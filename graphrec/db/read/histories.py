@@ -16,7 +16,7 @@ from graphrec.data.clock import MOST_AHEAD
 from graphrec.data.ids import UNKNOWN
 from graphrec.data.relations import FRIEND, USER
 from graphrec.data.snapshot import Links, Snapshot, Visits
-from graphrec.db.client.cypher import template
+from graphrec.db.client.cypher import collect_each, template
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.checks import reading_times, repeated_id
 from graphrec.db.mapping.parts import Node, id_keys, value_of
@@ -79,7 +79,7 @@ def histories_query(schema: Schema) -> str:
         id=user.text_id("here"),
         opted_out=user.opted_out("here"),
         visits=visit_rows(schema),
-        lists=", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
+        lists=collect_each(columns),
         names=", ".join(f"c{at}" for at in range(len(columns))),
         is_kept=schema.keeps(USER, "here"),
         attributes=", ".join(value_of("here", name) for name in user.attributes),

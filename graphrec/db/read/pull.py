@@ -11,7 +11,7 @@ from graphrec.data.ids import Ids
 from graphrec.data.relations import ACTIVE, BLOCK, BUSY, CATEGORY, NEXT, POI, USER, VISIT, Relation
 from graphrec.data.slots import slot_table
 from graphrec.data.snapshot import Snapshot
-from graphrec.db.client.cypher import template
+from graphrec.db.client.cypher import collect_each, template
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.parts import value_of
 from graphrec.db.mapping.schema import Schema
@@ -159,7 +159,7 @@ class Pull:
             "here": source.node.pattern("here"),
             "on_page": source.on_page("here"),
             "target": target.key("there"),
-            "columns": ", ".join(f"collect({text}) AS c{at}" for at, text in enumerate(columns)),
+            "columns": collect_each(columns),
         }
 
     def _snapshot(self, readings: list[Reading]) -> Snapshot:
