@@ -71,7 +71,7 @@ def test_the_docs_signal_is_weighed_saved_and_found_as_an_entry_point(city, tmp_
     )
     model = __import__("example").model
     table = model.recommend(all=True, explain=True)
-    assert any("buzz" in shares for shares in table["shares"])
+    assert "buzz" in table["shares"][0]
     model.save("model.graphrec")
 
     del signal.BY_TAG["example.buzz"], sys.modules["example"]

@@ -104,7 +104,9 @@ def test_a_model_outlives_its_connection(server, runner):
 
 def test_forgetting_reaches_the_graph_and_the_saved_model(graph):
     graph.load(visits("ann a", "bo a b", "cy a c"))
-    graph.publish(graphrec.train(graph))
+    graph.publish(model := graphrec.train(graph))
+    with pytest.raises(graphrec.InputError, match="k is 0"):
+        graph.publish(model, k=0, force=True)
     assert graph.forget("bo").models == 1
     assert list(graphrec.load_model().users.values) == ["ann", "cy"]
     assert graph.query("MATCH (u:User) RETURN u.id AS id ORDER BY id")["id"].tolist() == [
