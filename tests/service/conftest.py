@@ -24,7 +24,10 @@ def city_server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def city(city_server):
-    """A `Graph` with a trained model in its home. Every place's name holds markup."""
+    """A `Graph` with a trained model in its home. Every place's name holds markup.
+
+    Test files share it in any order, and an erasure lasts, so forget only an id of your own.
+    """
     checkins, pois, friends = generate_city(users=120, places=200, days=42)
     pois["name"] += MARKUP
     checkins, friends = (it.replace("user-0003", ODD_USER) for it in (checkins, friends))

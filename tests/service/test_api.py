@@ -92,16 +92,19 @@ def test_audience_as_json_and_as_csv(client, model):
 
 
 def test_a_check_in_counts_at_once_and_only_once(client, city):
-    [first, *_] = recommended(client, "newcomer")
-    visit = {"user": "newcomer", "poi": first, "time": EVENING}
+    user = "first-timer"
+    [first, *_] = recommended(client, user)
+    visit = {"user": user, "poi": first, "time": EVENING}
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: client.post("/checkins", json=visit), range(4)))
     outcomes = sorted((it.status_code, it.json()["created"]) for it in answers)
     assert outcomes == [(200, False)] * 3 + [(201, True)]
-    stored = city.query("MATCH (:User {id: 'newcomer'})-[visit:CHECKED_IN]->() RETURN visit.count")
+    stored = city.query(
+        "MATCH (:User {id: $id})-[visit:CHECKED_IN]->() RETURN visit.count", id=user
+    )
     assert stored.to_numpy().tolist() == [[1]]
-    assert first not in recommended(client, "newcomer")
-    city.forget("newcomer")
+    assert first not in recommended(client, user)
+    city.forget(user)
 
 
 def test_check_ins_are_opt_in(city):

@@ -1,7 +1,6 @@
 """A user's page, in Chromium."""
 
 import re
-from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -135,13 +134,8 @@ def test_a_stranger_and_a_newcomer_are_told_apart(page, client, city):
     expect(page.locator("#weights li")).to_have_count(0)
     city.check_in("newcomer", "place-0007", "2024-06-01T19:30")
     try:
-        offer = page.get_by_role("option", name="newcomer")
-        for _ in range(3):  # a change in the service's state redraws the form, and what was typed
-            field(page, "User").fill("newc")
-            with suppress(AssertionError):
-                expect(offer).to_be_visible(timeout=10_000)
-                break
-        offer.click()
+        field(page, "User").fill("newc")
+        page.get_by_role("option", name="newcomer").click()
         expect(notes).to_contain_text("newer than the model")
         expect(page.locator("#visit-count")).to_have_text("1 visit to 1 place")
     finally:
