@@ -17,7 +17,7 @@ class Connection(HttpToolsProtocol):
     _held = 0
     """At most this many bytes have come since the last end of a head or piece of a body."""
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         CLIENT.set(self.transport)
         self._unset_keepalive_if_required()
         self._held += len(data)
@@ -42,7 +42,7 @@ class Connection(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             super().on_message_complete()
 
-    def _parse(self, data: bytes) -> bytes:
+    def _parse(self, data: bytes | memoryview) -> bytes:
         """Returns what must be parsed again."""
         try:
             self.parser.feed_data(data)
