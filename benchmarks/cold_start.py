@@ -3,7 +3,8 @@
     python -m benchmarks.cold_start DATA_FOLDER [--sets ...] [--validation]
 
 Each user who later goes to such a place gets a list of ten of them. The baseline multiplies a
-match of categories by a closeness, and is tuned on the very cases that it is tested on.
+match of categories by a closeness, and is tuned on the very cases that it is tested on. A few
+famous places decide much of a draw's recall, so the figures are means over several draws.
 """
 
 import argparse
@@ -21,11 +22,12 @@ from graphrec.kernels.rows import Rows
 from graphrec.signals.network import Network, inverse_power, scaled
 from graphrec.training.fit import fit
 
+SETS = ("foursquare-nyc", "gowalla", "yelp", "movielens", "amazon")
 K, WITHHELD, MOST_USERS = 10, 0.2, 2000
 SCALES_KM, POWERS, RARITIES = (0.1, 0.5, 2), (0, 0.5, 1, 2), (0, 1)
 
 
-def withhold(split, seed=0):
+def withhold(split, seed):
     """The withheld places, and a split that tests only first visits to them, for some users."""
     random, train, test = np.random.default_rng(seed), split.train, split.test
     is_cold = (random.random(len(train.pois)) < WITHHELD) & train.places.eligible
@@ -61,27 +63,37 @@ def category_and_distance(split, places):
     )
 
 
-def ours(split, places):
-    model, train = fit(split.train, context=False), split.train
-    users, only = train.users.values[split.new_places[0]], train.pois.values[places]
+def recall(model, split, places):
+    users, only = split.train.users.values[split.new_places[0]], split.train.pois.values[places]
     ranked = model.recommend(users.tolist(), K, only=only.tolist(), raw=True)
     return measure(split, split.lists(ranked, K))["recall"]
+
+
+def one_draw(whole, informed, seed):
+    """Recall for graphrec, the baseline, a random list, and a model that saw the visits."""
+    places, split = withhold(whole, seed)
+    ours = recall(fit(split.train, context=False, seed=seed), split, places)
+    baseline = category_and_distance(split, places)
+    return ours, baseline, K / len(places), recall(informed, split, places)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", default=["foursquare-nyc", "yelp", "amazon"])
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--validation", action="store_true", help="leave the test split alone")
     arguments = parser.parse_args()
     for folder in arguments.sets:
         data = Dataset(arguments.data / folder)
-        places, split = withhold(data.validation if arguments.validation else data.test)
-        recall, baseline = ours(split, places), category_and_distance(split, places)
+        split = data.validation if arguments.validation else data.test
+        informed = fit(split.train, context=False)
+        draws = np.array([one_draw(split, informed, seed) for seed in range(arguments.draws)])
+        ours, baseline, random, ceiling = draws.mean(axis=0)
         print(
-            f"{folder}: {len(places):,} places, {len(split.new_places[0]):,} users. Recall@{K} "
-            f"{recall:.4f}, by category and distance {baseline:.4f} ({recall / baseline:.2f} "
-            f"times), at random {K / len(places):.4f}",
+            f"{folder}: Recall@{K} {ours:.4f}, by category and distance {baseline:.4f} "
+            f"({ours / baseline:.2f} times; by draw {(draws[:, 0] / draws[:, 1]).round(2)}), "
+            f"at random {random:.4f}, with the visits {ceiling:.4f}",
             flush=True,
         )
 

@@ -22,6 +22,7 @@ _RANKERS = {
     "next_new": "here and now, new places",
     "next_any": "here and now, any place",
     "newcomers": "users without visits",
+    "unvisited_places": "places without visits",
 }
 _HEADINGS = {"ndcg": "NDCG", "mrr": "MRR", "hit_rate": "hit rate", "novelty": "novelty, bits"}
 _LIST_COLUMNS = {

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphrec.data.snapshot import NO_TIME
+from graphrec.pipeline.cold_start import ColdScorer, WithColdStart
 from graphrec.pipeline.reranking import Ranked, Scored
 from graphrec.pipeline.retrieval import AllowedItems, PopularityFallback, Retriever, Voting
 from graphrec.pipeline.scorers import FMScorer, Scorer, Scoring
@@ -19,6 +20,8 @@ NEW_PLACES, NEXT_NEW, NEXT_ANY = "new_places", "next_new", "next_any"
 """The questions that a scorer can be learnt for. The last two are asked here and now."""
 NEWCOMERS = "newcomers"
 """The question of a user who has no history."""
+UNVISITED = "unvisited_places"
+"""That of the order among the places that have no visits."""
 
 
 class Plan(NamedTuple):
@@ -74,9 +77,12 @@ class Ranker:
         scorers = [self.scorers[name] for name in names]
         scorers.sort(key=lambda it: it.retriever is not None)
         voting = [spec for scorer in scorers for spec in scorer.uses if spec.vote]
+        cold = self.scorers.get(UNVISITED)
         return Plan(
             scorers[-1].retriever or Voting(voting, self.signals, self.fallback, self.candidates),
-            scorers,
+            [WithColdStart(scorers[0], cold), *scorers[1:]]
+            if NEW_PLACES in names and isinstance(cold, ColdScorer)
+            else scorers,
             next((name for name in names if name not in defaults.RULES), ""),
         )
 

@@ -7,6 +7,7 @@ from graphrec.paths.shape import spell
 from graphrec.paths.terms import MetaPath
 from graphrec.signals import attributes, context, statistics
 from graphrec.signals.geography import GeographicDensity
+from graphrec.signals.imputed_svd import ImputedSVD
 from graphrec.signals.item_knn import ItemKNN
 from graphrec.signals.network import Network
 from graphrec.signals.saves import Saved
@@ -117,6 +118,20 @@ HERE_AND_NOW = (
 
 _WITHOUT_HISTORY = {"friends", "friends_of_friends", "popularity", "trend", "category_popularity"}
 NEWCOMERS = tuple(spec for spec in NEW_PLACES if spec.key in _WITHOUT_HISTORY)
+
+_OF_OWN_VISITS = {"popularity", "trend", "age", "slot_lift", "user_activity"}
+OF_OWN_VISITS = tuple(spec for spec in NEW_PLACES if spec.key in _OF_OWN_VISITS)
+"""They cannot tell one place without visits from another."""
+IMPUTED = (
+    ImputedSVD.spec("imputed_traits", "imputed SVD by traits", topic="category", donors="traits"),
+    ImputedSVD.spec(
+        "imputed_neighbours",
+        "imputed SVD by neighbours",
+        topic="nearby",
+        needs=(NEAR,),
+        donors="neighbours",
+    ),
+)
 
 RULES = {
     CO_VISITS.key: (1.0, 1e-6),

@@ -50,7 +50,7 @@ class TruncatedSVD(Signal):
         rank: int = _RANK,
         view: View = "plain",
     ) -> "TruncatedSVD":
-        vectors, _, lengths = _directions(network, view, rank)
+        vectors, _, lengths = directions(network, view, rank)
         weights = inverse_power(network.visitors + 1, _DAMPING[view][1])
         return cls(vectors, lengths * weights, lengths / weights, counts)
 
@@ -73,14 +73,14 @@ class TruncatedSVD(Signal):
         return np.vstack([np.maximum(score, 0), pools])
 
 
-class _Directions(NamedTuple):
+class Directions(NamedTuple):
     vectors: Ints
     units: Floats
     """What a 1 stands for in each vector."""
     lengths: Floats
 
     @classmethod
-    def of(cls, vectors: Floats) -> "_Directions":
+    def of(cls, vectors: Floats) -> "Directions":
         """This uses up `vectors`, which are too large to copy."""
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         # A vector this short is rounding error, and its direction means nothing.
@@ -90,19 +90,19 @@ class _Directions(NamedTuple):
         return cls(np.rint(vectors, out=vectors).astype(np.int8), units, lengths)
 
 
-def _directions(network: Network, view: View, rank: int) -> _Directions:
+def directions(network: Network, view: View, rank: int = _RANK) -> Directions:
     def find() -> Floats:
         if view == "neighbours":
-            whole, units, _ = _directions(network, "plain", _RANK)
+            whole, units, _ = directions(network, "plain")
             closeness = scaled(network.neighbours[0], columns=units)
             room = np.empty((len(whole), min(rank, whole.shape[1])), np.float32)
             return _product(Rows.of(closeness), whole, room)
         if rank == _RANK:
             return _decompose(network, view)
-        whole, units, _ = _directions(network, view, _RANK)
+        whole, units, _ = directions(network, view)
         return whole[:, :rank] * units[:, None]
 
-    return network.current.get((view, rank), lambda: _Directions.of(find()))
+    return network.current.get((view, rank), lambda: Directions.of(find()))
 
 
 def _decompose(network: Network, view: View) -> Floats:

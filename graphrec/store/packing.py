@@ -23,6 +23,7 @@ from graphrec.kernels.rows import Rows
 from graphrec.models.fm import FM
 from graphrec.models.svdpp import SVDpp
 from graphrec.paths.terms import Constraint, MetaPath, Step
+from graphrec.pipeline.cold_start import ColdScorer
 from graphrec.pipeline.latent_fm import LatentFM, PathMatrix, Squash
 from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.retrieval import PopularityFallback
@@ -50,6 +51,7 @@ PARTS: dict[type, tuple[str, int]] = {
     Ranker: ("ranker", 1),
     PopularityFallback: ("popularity_fallback", 1),
     FMScorer: ("fm_scorer", 1),
+    ColdScorer: ("cold_scorer", 1),
     Scaling: ("scaling", 1),
     FM: ("fm", 1),
     LatentFM: ("latent_fm", 1),

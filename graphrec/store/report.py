@@ -74,7 +74,7 @@ class Report(_Part):
     paths: dict[str, str]
     """The meta path of each signal that counts one."""
     rankers: dict[str, ScorerReport]
-    """By question: `new_places`, `next_new` and `next_any`."""
+    """By question: `new_places`, `next_new`, `next_any`, `newcomers` and `unvisited_places`."""
 
     @property
     def seed(self) -> int:

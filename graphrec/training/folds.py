@@ -14,6 +14,7 @@ from graphrec.signals.query import Query, first_visits
 from graphrec.training.settings import TrainSettings
 
 MOST_WINDOWS = 12
+VALIDATION_EVERY = 5
 _FEWEST_FOLDS, _MOST_RANDOM_FOLDS = 2, 7
 _COUNTED_VISITS = 3_000_000
 _WINDOW = 0.06
@@ -116,6 +117,12 @@ def make_folds(network: Network, settings: TrainSettings) -> list[Fold]:
         if 4 * len(np.unique(visits.user[own[0].held])) >= users:
             return own
     return list(at_random(visits, count, settings.seed, network.points))
+
+
+def validating(network: Network) -> Bools:
+    """The users whose cases validate, where the folds' order in time does not decide it."""
+    order = np.random.default_rng(network.seed).permutation(len(network.snapshot.users))
+    return np.asarray(order % VALIDATION_EVERY == 0)
 
 
 def _users_return(network: Network, folds: list[Fold]) -> bool:

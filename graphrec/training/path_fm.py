@@ -8,25 +8,27 @@ import numpy as np
 from graphrec.data.derived import BUILT_IN
 from graphrec.data.snapshot import VISITED
 from graphrec.kernels.arrays import Bools
-from graphrec.pipeline.ranker import NEW_PLACES, NEWCOMERS, NEXT_ANY, NEXT_NEW, Ranker
+from graphrec.pipeline.cold_start import ColdScorer
+from graphrec.pipeline.ranker import NEW_PLACES, NEWCOMERS, NEXT_ANY, NEXT_NEW, UNVISITED, Ranker
 from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.pipeline.scorers import FMScorer
 from graphrec.runtime.progress import Progress
 from graphrec.signals import defaults
-from graphrec.signals.attributes import AttributePeers, SharedAttribute
+from graphrec.signals.attributes import AttributePeers, SharedAttribute, SimilarContent
+from graphrec.signals.extension import is_collaborative
 from graphrec.signals.network import Network
 from graphrec.signals.query import Query, first_visits
 from graphrec.signals.signal import SignalSpec
 from graphrec.store.report import ScorerReport
 from graphrec.training import queries
-from graphrec.training.folds import Fold, make_folds
+from graphrec.training.cold_start import gather_cold
+from graphrec.training.folds import VALIDATION_EVERY, Fold, make_folds, validating
 from graphrec.training.selection import FEWEST_CASES, FITS, choose, is_enough
 from graphrec.training.settings import TrainSettings
 from graphrec.training.simple import best_simple
 from graphrec.training.study import FoldCases, study_fold
 from graphrec.training.table import TrainingTable
 
-_VALIDATION_EVERY = 5
 _WITHHELD, _FAMOUS = 0.1, 0.02
 _LARGE_TABLE = 200_000
 
@@ -47,25 +49,35 @@ def fit_path_fm(
     folds = make_folds(network, settings)
     if settings.context and folds[0].is_ordered:
         specs |= {question: [*contextual, *own] for question in (NEXT_NEW, NEXT_ANY)}
+    content = [spec for spec in specs[NEW_PLACES] if _knows_unvisited(spec, network)]
+    if similar := [spec for spec in content if spec.kind is SimilarContent]:
+        specs[UNVISITED] = [*content, *(it for it in defaults.IMPUTED if it.has_data(network))]
+        rivals[UNVISITED] = similar
     if personal := [spec for spec in own if _needs_no_history(spec, network)]:
         specs[NEWCOMERS] = [*(it for it in general if it in defaults.NEWCOMERS), *personal]
         rivals[NEWCOMERS] = [defaults.FRIENDS, *personal]
     size = min(settings.candidates, len(network.snapshot.pois))
     tables = {name: TrainingTable(it, size) for name, it in specs.items()}
     _gather(tables, network, folds, allowed, settings.cases // len(folds), progress)
+    if UNVISITED in tables:
+        gather_cold(tables[UNVISITED], network, folds, allowed.new, settings.cases // 3, progress)
 
     ranker = Ranker.untrained([*general, *contextual], network, settings.candidates)
     reports = {}
     with progress.task("Weighing the signals", len(tables) * FITS) as advance:
         for question in specs:
             is_large = len(tables[question].x) > _LARGE_TABLE
-            scorer, report = _best(tables.pop(question), rivals[question], settings, advance)
+            # With few places to learn from, interactions would learn them by heart.
+            its = settings.model_copy(update={"rank": 0}) if question == UNVISITED else settings
+            scorer, report = _best(tables.pop(question), rivals[question], its, advance)
             if is_large:
                 gc.collect()  # on a first run, numba's compiler leaves cycles that hold the table
             if report:
                 reports[question] = report
+            if scorer and question == UNVISITED:
+                ranker = ranker.having(question, ColdScorer(scorer, network.visitors == 0))
             # Here and now, the rules know more than a simple model does.
-            if scorer and (question in (NEW_PLACES, NEWCOMERS) or not scorer.scores_only):
+            elif scorer and (question in (NEW_PLACES, NEWCOMERS) or not scorer.scores_only):
                 ranker = ranker.having(question, scorer)
     with progress.task("Fitting the signals on all visits"):
         return ranker.refit(network), reports
@@ -93,6 +105,10 @@ def _needs_no_history(spec: SignalSpec, network: Network) -> bool:
     return spec.kind is AttributePeers
 
 
+def _knows_unvisited(spec: SignalSpec, network: Network) -> bool:
+    return not (is_collaborative(spec, network) or spec in defaults.OF_OWN_VISITS)
+
+
 def _describes_places(spec: SignalSpec, network: Network) -> bool:
     """Categories and positions do not count: places that nobody has visited yet teach those."""
     if spec.path:
@@ -114,12 +130,12 @@ def _gather(
     again = visits.liked & ~is_first & (visits.means == VISITED)
     again &= (allowed.new if allowed.again is None else allowed.again)[visits.poi]
     has_content = any(_describes_places(spec, network) for spec in tables[NEW_PLACES].specs)
-    set_aside = np.random.default_rng(network.seed).permutation(len(whole)) % _VALIDATION_EVERY == 0
+    set_aside = validating(network)
     only_new = AllowedItems(allowed.new)
 
     def study(index: int, fold: Fold) -> None:
         # The latest windows validate, or in other folds, a fifth of the users.
-        latest = index < max(len(folds) // _VALIDATION_EVERY, 1)
+        latest = index < max(len(folds) // VALIDATION_EVERY, 1)
         validates = np.full(len(whole), latest) if fold.is_in_time else set_aside
         withholds = has_content and index % 2 == 1 and not validates.all()
         known = fold.earlier & ~_withheld(network, index)[visits.poi] if withholds else fold.earlier

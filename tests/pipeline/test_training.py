@@ -16,6 +16,7 @@ from graphrec.models.listwise import ListwiseLoss
 from graphrec.models.svrg import FMSettings, fit_fm
 from graphrec.paths.parse import parse
 from graphrec.paths.sparse import count
+from graphrec.pipeline.ranker import UNVISITED
 from graphrec.signals import defaults, svd
 from graphrec.signals.item_knn import ItemKNN
 from graphrec.signals.network import Network
@@ -38,8 +39,9 @@ def test_dropped_signals_are_not_counted(model):
     weights = model.weights()
     assert weights.groupby("ranker")["importance"].sum().tolist() == pytest.approx([1, 1, 1])
     ranker = model.trained.ranker
-    always = {spec.label for it in ranker.scorers.values() for spec in it.retrievers}
-    always |= {it.specs[0].label for it in ranker.scorers.values() if it.scores_only}
+    scorers = [it.scorer if name == UNVISITED else it for name, it in ranker.scorers.items()]
+    always = {spec.label for it in scorers for spec in it.retrievers}
+    always |= {it.specs[0].label for it in scorers if it.scores_only}
     dropped = set(weights["signal"]) - set(weights["signal"][weights["kept"]]) - always
     unused = {
         it.key for it in (*defaults.NEW_PLACES, *defaults.HERE_AND_NOW) if it.label in dropped
