@@ -22,6 +22,7 @@ from graphrec.inputs.spellings import ANY_ORDER, DAY_AND_MONTH, parse_time
 from graphrec.inputs.times import NOT_A_TIME, from_texts
 
 _HISTORY = Wanted(HISTORY)
+_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 def read_history(history: Input) -> pd.DataFrame:
@@ -61,13 +62,17 @@ def read_position(value: str | Iterable[object]) -> tuple[float, float]:
         parts = [text_of(part) for part in value] if isinstance(value, Iterable) else []
     if len(parts) != 2:
         raise InputError(f"{value!r} is not a position. Give LAT,LON, such as 40.73,-74.0.")
-    position = []
-    for role, part in zip(("lat", "lon"), parts, strict=True):
-        [number], [impossible], problem = values.degrees(pa.array([part.strip()]), role)
-        if impossible or pd.isna(number):
-            raise InputError(f"{part!r} {problem}. Give the position as LAT,LON.")
-        position.append(float(number))
-    return position[0], position[1]
+    return _degrees(parts[0].strip(), "lat"), _degrees(parts[1].strip(), "lon")
+
+
+def _degrees(text: str, role: str) -> float:
+    # Most are plain, and the reader of columns costs more than the rest of a request's checks.
+    if _DECIMAL.fullmatch(text) and abs(float(text)) <= values.MOST_DEGREES[role]:
+        return float(text)
+    [number], [impossible], problem = values.degrees(pa.array([text]), role)
+    if impossible or pd.isna(number):
+        raise InputError(f"{text!r} {problem}. Give the position as LAT,LON.")
+    return float(number)
 
 
 def read_ids(file: Input, role: str = "poi") -> list[str]:

@@ -17,6 +17,7 @@ from graphrec.kernels.arrays import Bools, Floats
 MAX_CELL = 1_000  # characters, which keeps an id within the size of a Neo4j index key
 MAX_DETAIL = 10_000
 MAX_COUNT = 1_000_000_000
+MOST_DEGREES = {"lat": 90, "lon": 180}
 UNCLEAR = "may have a decimal or a thousands mark: write it without one, or with four decimals"
 
 _SPREADSHEET_ERROR = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)$"
@@ -153,10 +154,8 @@ def coordinates(rows: Records) -> tuple[Floats, Floats]:
 
 def degrees(texts: pa.Array, role: str) -> tuple[Floats, Bools, str]:
     """Decimal degrees, where they are impossible, and what to say then."""
-    name, limit, ahead, back = (
-        ("latitude", 90, *"NS") if role == "lat" else ("longitude", 180, *"EW")
-    )
-    numbers = _numbers(texts)
+    name, ahead, back = ("latitude", *"NS") if role == "lat" else ("longitude", *"EW")
+    numbers, limit = _numbers(texts), MOST_DEGREES[role]
     if (unread := np.isnan(numbers) & ~is_nothing(texts)).any():
         for pattern, signed in (
             (r"\s*°\s*", ""),

@@ -20,17 +20,17 @@ from graphrec.kernels.arrays import Floats, Ints, Texts
 from graphrec.pipeline.evidence import Evidence
 from graphrec.pipeline.history import HistorySource, require_consent
 from graphrec.pipeline.locality import Locality
+from graphrec.pipeline.prospects import rough_chances
 from graphrec.pipeline.ranker import Ranker
 from graphrec.pipeline.reasons import reasons
 from graphrec.pipeline.reranking import Ranked
 from graphrec.pipeline.retrieval import AllowedItems
 from graphrec.runtime.parallel import side_by_side
-from graphrec.signals.network import inverse_power
 from graphrec.signals.query import Query, first_visits
 from graphrec.signals.statistics import smoothed, tally
 
-_FEWEST_SCORED = 500
-_SCORED_PER_PLACE = 5
+_FEWEST_SCORED, _SCORED_PER_RANK = 150, 1.5
+_MOST_ROUNDS = 4
 _BLOCK = 128
 _HALF_LIFE_DAYS = 60
 
@@ -56,16 +56,22 @@ class AudienceFinder:
         poi, slot_code = self._venue(venue), self._slot(slot)
         check_holdout(holdout)
         require_consent(self.source)
-        likely = world.users.values[self._likely(poi, max(_FEWEST_SCORED, _SCORED_PER_PLACE * k))]
+        count = max(_FEWEST_SCORED, int(_SCORED_PER_RANK * k))
+        likely = world.users.values[self._likely(poi, slot_code)[: _MOST_ROUNDS * count]]
         allowed = AllowedItems(
             world.places.eligible & ~self.evidence.privacy.home,
             required=np.array([poi], dtype=np.int32),
         )
-        # Each block reads its own histories, so that Neo4j works while another block is scored.
-        blocks = side_by_side(
-            lambda users: self._scored(users, allowed, slot_code),
-            np.array_split(likely, len(likely) // _BLOCK + 1),
-        )
+        blocks: list[_Block] = []
+        for start in range(0, max(len(likely), 1), count):
+            asked = likely[start : start + count]
+            # Each block reads its own histories, so that Neo4j works while another is scored.
+            blocks += side_by_side(
+                lambda users: self._scored(users, allowed, slot_code),
+                np.array_split(asked, len(asked) // _BLOCK + 1),
+            )
+            if sum(len(it.ids) for it in blocks) >= k:  # some may have opted out, or been there
+                break
         ids = np.concatenate([block.ids for block in blocks])
         scores = np.concatenate([block.scores for block in blocks])
         best = np.argsort(-scores, kind="stable")[:k]
@@ -114,19 +120,16 @@ class AudienceFinder:
             raise InputError("The model's visits have no time of day, so omit the slot.")
         return None if slot is None else world.values["slot"].index(slot)
 
-    def _likely(self, poi: int, count: int) -> Ints:
-        """Users worth scoring: the active ones whose places are near or share its visitors."""
-        network = self.evidence.network
-        visited, visitors = network.visited(), inverse_power(network.visitors, 0.5)
-        guests = visited @ (np.arange(visited.shape[1]) == poi)
-        places = network.current.get("places per user", lambda: visited.sum(axis=1))
-        alike = (guests * inverse_power(places, 0.5)) @ visited * visitors
-        close = np.nan_to_num(1 / (1 + np.square(network.points - network.points[poi]).sum(axis=1)))
-        rates = network.current.get("rates", lambda: self._rates(self.everyone, None))
-        shares = [it / max(it.max(), 1e-30) for it in (visited @ alike, visited @ close)]
-        votes = (0.01 + np.sum(shares, axis=0)) * rates * inverse_power(places, 0.7)
-        possible = np.flatnonzero(~self.everyone.world.opted_out & (guests == 0))
-        return np.sort(possible[np.argsort(-votes[possible], kind="stable")[:count]])
+    def _likely(self, poi: int, slot: int | None) -> Ints:
+        """The users who had not been there at training, the most promising first."""
+        everyone, network = self.everyone, self.evidence.network
+        rates = network.current.get(("rates", slot), lambda: self._rates(everyone, slot))
+        votes = rates * rough_chances(everyone, network, self.ranker.signals, poi)
+        is_possible = ~everyone.world.opted_out & (everyone.history("log").lengths > 0)
+        seen = everyone.seen
+        is_possible[seen.starts.searchsorted(np.flatnonzero(seen.columns == poi), "right") - 1] = 0
+        possible = np.flatnonzero(is_possible)
+        return possible[np.argsort(-votes[possible], kind="stable")]
 
     def _rates(self, query: Query, slot: int | None) -> Floats:
         """New places per month lately, or where visits have no times, in all."""

@@ -107,7 +107,8 @@ class Scaling:
         for start in range(0, len(raw), _CHUNK_ROWS):
             chunk = raw[start : start + _CHUNK_ROWS]
             chunk /= self.unit
-            np.log1p(chunk, out=chunk)
+            chunk += 1
+            np.log(chunk, out=chunk)  # NumPy's log1p is vectorised only with AVX-512
             chunk -= self.mean
             chunk /= self.spread
         return raw

@@ -140,13 +140,12 @@ class ListCache:
     def _changed(self, entries: dict["Question", _Entry]) -> list["Question"]:
         """Whose record in the graph differs, or one of whose places has closed or opened."""
         users = [question.user or "" for question in entries]
-        places = list({poi for entry in entries.values() for poi in entry.places()})
-        closed = set(compress(places, ~self.graph.servable(places)))
+        places = {poi for entry in entries.values() for poi in entry.places()}
+        digests, servable = self.graph.recheck(users, places)
+        closed = places - servable
         return [
             question
-            for (question, entry), digest in zip(
-                entries.items(), self.graph.digests(users), strict=True
-            )
+            for (question, entry), digest in zip(entries.items(), digests, strict=True)
             if digest != entry.digest or closed.intersection(entry.places()) != entry.closed
         ]
 

@@ -32,9 +32,15 @@ class GeographicDensity(Signal):
         history, recent = query.history("log"), query.history("recent")
         returns = np.maximum(history.values - 1, 0) + 1e-3
         haunts = history.holding(returns / history.sums(returns)[history.owners])
-        squares = np.square(pairs.distances(history, candidates, self.points))
-        within = {km: np.float32(km**2) / (np.float32(km**2) + squares) for km in (0.1, 0.5, 2, 15)}
-        district = pairs.pooled(within[2], history, candidates)
-        lately = [pairs.summed(within[km], recent, candidates) for km in (0.1, 0.5, 15)]
-        at_home = [pairs.summed(within[km], haunts, candidates) for km in (0.5, 2, 15)]
+        squares = pairs.distances(history, candidates, self.points)
+        squares *= squares
+        within, lately, at_home = np.empty_like(squares), [], []
+        for km in (0.1, 0.5, 2, 15):
+            np.divide(km**2, np.add(squares, km**2, out=within), out=within)
+            if km == 2:
+                district = pairs.pooled(within, history, candidates)
+            else:
+                lately.append(pairs.summed(within, recent, candidates))
+            if km > 0.1:
+                at_home.append(pairs.summed(within, haunts, candidates))
         return np.vstack([district[0], district[3], *lately, *at_home])

@@ -157,9 +157,9 @@ def test_a_place_that_closes_moves_the_later_pages(served, write):
 def test_a_quiet_graph_is_not_read_and_a_strangers_write_keeps_the_list(served, write, monkeypatch):
     client, model = served
     before, checked = kept(client, USER), []
-    digests = type(model.graph).digests
+    recheck = type(model.graph).recheck
     monkeypatch.setattr(
-        type(model.graph), "digests", lambda *them: checked.append(them[1]) or digests(*them)
+        type(model.graph), "recheck", lambda *them: checked.append(them[1]) or recheck(*them)
     )
     assert asked(client, USER) == before and not checked
     write(CHANGES["a check-in"], user=OTHER, poi=before[0][0])

@@ -1,7 +1,7 @@
 """What the graph says about some users right now, in a trained model's terms."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import chain
@@ -51,7 +51,7 @@ class Histories:
     attributes: dict[str, Attribute]
     """Each of the model's attributes of users, in its form and with its codes."""
     digests: Texts
-    """Of all that was read about each user, as `read_digests` gives them."""
+    """Of all that was read about each user, so that it changes whenever that does."""
     is_past: Bools
     """Whether all the user's visits have surely happened, so that time alone changes nothing."""
 
@@ -121,13 +121,27 @@ def read_histories(
     return replace(whole, attributes=attributes)
 
 
-def read_digests(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -> list[str]:
-    """For a few users, a text that changes whenever what `read_histories` reads of them does."""
-    records = _records(runner, schema, query, users)
-    found = {record.user: _digest(record) for record in records}
-    if len(found) < len(records):  # an id is repeated, which only the whole read can judge
-        return ["repeated"] * len(users)
-    return [found.get(user, _ABSENT) for user in users]
+def recheck_query(schema: Schema) -> str:
+    return template(
+        "read/recheck",
+        histories=histories_query(schema),
+        columns=", ".join(_Record._fields),
+        condition=schema.servable("node"),
+        **_node_blanks(schema.poi),
+    )
+
+
+def recheck(
+    runner: Runner, schema: Schema, query: str, users: Sequence[str], pois: Collection[str]
+) -> tuple[list[str], set[str]]:
+    """A few users' `Histories.digests` as they are now, and which of the places are servable."""
+    keys = {"keys": id_keys(users), "places": id_keys(pois)}
+    with reading_times(schema.visits):
+        [(rows, places)] = runner.read(query, **keys, **schema.parameters())
+    found = {row[0]: _digest(row) for row in rows}
+    if len(found) < len(rows):  # an id is repeated, which only the whole read can judge
+        found = dict.fromkeys(users, "repeated")
+    return [found.get(user, _ABSENT) for user in users], set(places)
 
 
 def matching(
@@ -138,10 +152,13 @@ def matching(
     parameters: Mapping[str, object] | None = None,
 ) -> list[str]:
     """The id of each node that has one of `ids`, and meets a condition on `node`."""
-    blanks = {"node": node.pattern("node"), "key": node.key("node"), "id": node.text_id("node")}
-    query = template("read/present", condition=condition, **blanks)
+    query = template("read/present", condition=condition, **_node_blanks(node))
     pages = (id_keys(ids[start : start + PAGE_IDS]) for start in range(0, len(ids), PAGE_IDS))
     return [it for keys in pages for it in runner.read(query, keys=keys, **parameters or {})[0][0]]
+
+
+def _node_blanks(node: Node) -> dict[str, str]:
+    return {"node": node.pattern("node"), "key": node.key("node"), "id": node.text_id("node")}
 
 
 def _records(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -> list[_Record]:
@@ -150,7 +167,7 @@ def _records(runner: Runner, schema: Schema, query: str, users: Sequence[str]) -
     return [_Record(*row) for row in rows]
 
 
-def _digest(record: _Record) -> str:
+def _digest(record: Sequence[Any]) -> str:
     return blake2b(to_json(record, fallback=str), digest_size=16).hexdigest()
 
 

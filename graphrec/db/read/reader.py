@@ -1,8 +1,8 @@
 """Everything that graphrec reads from a graph. Nothing here writes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,9 @@ from graphrec.db.read.histories import (
     Histories,
     histories_query,
     matching,
-    read_digests,
     read_histories,
+    recheck,
+    recheck_query,
 )
 from graphrec.db.read.node_scan import Indexes
 from graphrec.db.read.pull import Pull
@@ -37,6 +38,14 @@ from graphrec.runtime.home import home as home_folder
 from graphrec.runtime.progress import SILENT, Progress
 
 
+class _Live(NamedTuple):
+    """The mapping as the graph now completes it, and the queries that requests ask under it."""
+
+    schema: Schema
+    histories: str
+    recheck: str
+
+
 class GraphReader:
     def __init__(
         self, runner: Runner, schema: Schema, home: Path, progress: Progress = SILENT
@@ -44,7 +53,7 @@ class GraphReader:
         self.runner, self.schema, self.home, self.progress = runner, schema, home, progress
         self.erasures = Record(runner, schema, home_folder(home, create=False))
         self._indexes = Indexes(runner)
-        self._live: tuple[Schema, str] | None = None
+        self._live: _Live | None = None
 
     def database_id(self) -> str:
         """Tells one database from another."""
@@ -70,7 +79,7 @@ class GraphReader:
 
         `[eligible] min_visitors` is therefore not applied.
         """
-        snapshot = Pull(self.runner, self._settle()[0], Indexes(self.runner), SILENT).places()
+        snapshot = Pull(self.runner, self._settle().schema, Indexes(self.runner), SILENT).places()
         rule = self.schema.eligible.model_copy(update={"min_visitors": 0})
         return with_eligibility(snapshot, rule)
 
@@ -81,13 +90,14 @@ class GraphReader:
 
     def histories(self, users: Sequence[str], like: Snapshot) -> Histories:
         """These users' current visits and friends. Whatever `like` does not know is left out."""
-        schema, query = self._live or self._settle()
+        schema, query, _ = self._live or self._settle()
         found = read_histories(self.runner, schema, query, list(users), like)
         return self.erasures.histories(found, users, like)
 
-    def digests(self, users: Sequence[str]) -> list[str]:
-        """The `digests` of `histories`, for less."""
-        return read_digests(self.runner, *(self._live or self._settle()), users)
+    def recheck(self, users: Sequence[str], pois: Collection[str]) -> tuple[list[str], set[str]]:
+        """The `digests` of `histories`, and the `servable` places, for less and in one trip."""
+        live = self._live or self._settle()
+        return recheck(self.runner, live.schema, live.recheck, users, pois)
 
     def servable(self, pois: Sequence[str]) -> Bools:
         """Whether each place still exists, and meets the mapping's conditions."""
@@ -109,16 +119,15 @@ class GraphReader:
         known = {name: sorted(found) for name, found in values.items()}
         return parse(text, relations, known, self.schema.labels())
 
-    def _settle(self) -> tuple[Schema, str]:
-        """The mapping as the graph now completes it, and the query for histories under it."""
+    def _settle(self) -> _Live:
         schema = settled(self.runner, self.schema)
-        self._live = schema, histories_query(schema)
+        self._live = _Live(schema, histories_query(schema), recheck_query(schema))
         return self._live
 
     def _pull(self, progress: Progress | None = None) -> Pull:
         progress = progress or self.progress
         check_mapping(self.runner, self.schema, progress)
-        return Pull(self.runner, self._settle()[0], self._indexes, progress)
+        return Pull(self.runner, self._settle().schema, self._indexes, progress)
 
     def _values(self, relation: Relation, attribute: str) -> Iterable[str]:
         for hop in hops_of(self.schema, relation):
