@@ -56,7 +56,7 @@ def _cosines(signals: Mapping[str, Signal], venue: int, count: int) -> Floats:
     for key in sorted(signals, key=lambda it: (it != "svd_log", not it.startswith("svd"), it)):
         signal, rows = signals[key], np.arange(count)
         if isinstance(signal, Renumbered):
-            signal, rows = signal.signal, signal.rows.earlier
+            rows, signal = signal.rows.earlier, signal.signal
         is_known = rows != UNKNOWN
         if isinstance(signal, TruncatedSVD) and is_known[venue] and signal.incoming[rows[venue]]:
             found = pairs.cosines(for_each(rows[[venue]], 1), for_each(rows, 1), signal.vectors)

@@ -1,6 +1,7 @@
 """Keep a list while all that it was made from stays the same. docs/service.md gives the reasons."""
 
 import math
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import Collection, Hashable, Sequence
@@ -30,8 +31,8 @@ _RECHECKS_PER_TRIP = 4
 class Witness:
     """Stands in for a graph while lists are made, and notes what they read of it."""
 
-    def __init__(self, graph: "PathReader") -> None:
-        self._graph = graph
+    def __init__(self, graph: "PathReader", commit: Hashable, basis: object) -> None:
+        self._graph, self.commit, self.basis = graph, commit, basis
         self.digests: dict[str, str] = {}
         self.unsettled: set[str] = set()
         """Users with a visit that may still be in the future."""
@@ -64,6 +65,7 @@ class _Entry:
     listed: "Listed"
     commit: Hashable
     """The list was right at this commit, or at a later one."""
+    basis: object
     digest: str | None
     """Of the user's record. Without it, the list goes with the next commit."""
     closed: frozenset[str]
@@ -75,7 +77,7 @@ class _Entry:
 
 
 class ListCache:
-    """For one model over one connection, and one thread at a time."""
+    """For one model over one connection, where one thread finds lists and another keeps them."""
 
     def __init__(self, model: "Model", graph: "PathReader") -> None:
         self.model, self.graph = model, graph
@@ -83,6 +85,14 @@ class ListCache:
         self._bytes = 0
         self._commit: Hashable = None
         self._basis: object = None
+        self._lock = threading.Lock()
+
+    def __contains__(self, question: "Question") -> bool:
+        return question in self._entries
+
+    def witness(self) -> Witness:
+        """The graph to make lists over, so that they can be kept."""
+        return Witness(self.graph, self._commit, self._current_basis())
 
     def find(self, questions: Collection["Question"]) -> dict["Question", "Listed"]:
         """Those of the lists that are kept, and are what the graph would give now."""
@@ -92,19 +102,22 @@ class ListCache:
         commit = None
         if at_last_commit and at_last_commit * _RECHECKS_PER_TRIP >= len(kept):
             commit = self._read_commit()
-        if self._has_new_basis():
-            return {}
+        basis = self._current_basis()
+        kept = {q: it for q, it in kept.items() if it.basis == basis}
         doubted = {q: it for q, it in kept.items() if commit is None or it.commit != commit}
-        for question in self._changed(doubted) if doubted else ():
-            del kept[question]
-            self._drop(question)
-        for question, entry in kept.items():
-            entry.commit = self._commit
-            entries.move_to_end(question)
+        changed = self._changed(doubted) if doubted else ()
+        with self._lock:
+            for question in changed:
+                del kept[question]
+                self._drop(question)
+            for question, entry in kept.items():
+                entry.commit = self._commit
+                if question in entries:
+                    entries.move_to_end(question)
         return {question: entry.listed for question, entry in kept.items()}
 
     def keep(self, lists: dict["Question", "Listed"], witness: Witness) -> None:
-        """Lists that were made since the last `find`, from what the witness saw."""
+        """Lists that were made over the witness."""
         users = [question.user or "" for question in lists]
         forgotten = self.graph.erasures.current(LIVE_SECONDS).find(users).erased
         is_checkable = not witness.read_others and len(witness.closed) <= _MOST_CLOSED
@@ -117,11 +130,8 @@ class ListCache:
             expires = time.monotonic() + BRIEF_SECONDS if user in witness.unsettled else math.inf
             reads_more = is_forgotten or not (is_checkable and listed.is_first_page)
             digest = None if reads_more else witness.digests.get(user)
-            self._drop(question)
-            self._entries[question] = _Entry(listed, self._commit, digest, closed, expires)
-            self._bytes += _size(question, listed)
-        while self._bytes > MOST_BYTES:
-            self._drop(next(iter(self._entries)))
+            entry = _Entry(listed, witness.commit, witness.basis, digest, closed, expires)
+            self._add(question, entry)
 
     def _read_commit(self) -> Hashable:
         before, self._commit = self._commit, self.graph.runner.last_commit()
@@ -129,13 +139,14 @@ class ListCache:
             self.model.using(self.graph).follow()
         return self._commit
 
-    def _has_new_basis(self) -> bool:
+    def _current_basis(self) -> object:
         """New places and new erasures bear on everyone's lists."""
         basis = self.model.generation, self.graph.erasures.current(LIVE_SECONDS)
-        if is_new := basis != self._basis:
-            self._entries.clear()
-            self._basis, self._bytes = basis, 0
-        return is_new
+        with self._lock:
+            if basis != self._basis:
+                self._entries.clear()
+                self._basis, self._bytes = basis, 0
+        return basis
 
     def _changed(self, entries: dict["Question", _Entry]) -> list["Question"]:
         """Whose record in the graph differs, or one of whose places has closed or opened."""
@@ -148,6 +159,14 @@ class ListCache:
             for (question, entry), digest in zip(entries.items(), digests, strict=True)
             if digest != entry.digest or closed.intersection(entry.places()) != entry.closed
         ]
+
+    def _add(self, question: "Question", entry: _Entry) -> None:
+        with self._lock:
+            self._drop(question)
+            self._entries[question] = entry
+            self._bytes += _size(question, entry.listed)
+            while self._bytes > MOST_BYTES:
+                self._drop(next(iter(self._entries)))
 
     def _drop(self, question: "Question") -> None:
         if entry := self._entries.pop(question, None):

@@ -11,6 +11,9 @@ from graphrec.service.connection import CLIENT
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_TURNS = 5
+"""Of the event loop: enough to send an answer, and to read and queue that client's next request."""
+
 
 class OverloadedError(UnavailableError):
     """A queue is full."""
@@ -90,8 +93,8 @@ class Lane(Generic[Job, Result]):
         seen = -1
         while seen < len(self._waiting) < self._batch:
             seen = len(self._waiting)
-            await asyncio.sleep(0)
-            await asyncio.sleep(0)
+            for _ in range(_TURNS):
+                await asyncio.sleep(0)
         tickets: list[_Ticket] = []
         while self._waiting and len(tickets) < self._batch:
             ticket = self._waiting.popleft()

@@ -1,5 +1,6 @@
 """Open the port, the model and the graph, and serve."""
 
+import gc
 import logging
 import os
 import socket
@@ -46,8 +47,8 @@ def serve(settings: Settings, start_logging: Callable[[], object], **sources: An
     with listen(settings) as listener:
         serving = f"Serving at {url_of(listener)}, with the API's docs at /docs"
         if settings.workers == 1:
+            _tune_interpreter()
             server = new_server(open_backend(**sources), settings)
-            sys.setswitchinterval(TURN_SECONDS)
             log.info(serving)
             return server.run([listener])
         if graph := _sources(**sources)[2].graph:  # start Neo4j once, and refuse a wrong login once
@@ -108,12 +109,18 @@ def _worker_app(
     settings: Settings, start_logging: Callable[[], object], sources: dict[str, Any]
 ) -> FastAPI:
     start_logging()
-    sys.setswitchinterval(TURN_SECONDS)
+    _tune_interpreter()
     try:
         return create_app(open_backend(**sources), settings)
     except GraphrecError as error:
         log.error("%s", error)
         sys.exit(STARTUP_FAILURE)  # with any other status, it would be started again and again
+
+
+def _tune_interpreter() -> None:
+    """Call it before any model is opened, since what is frozen is never collected."""
+    sys.setswitchinterval(TURN_SECONDS)
+    gc.freeze()  # or each full collection would stop all requests to look through the imports
 
 
 def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
