@@ -11,6 +11,9 @@ from graphrec.cli.train import tell_report
 
 commands = typer.Typer()
 
+_CASES = 4000
+"""Enough for so small a city. The default would spend most of the time on repeat visits."""
+
 
 @commands.command()
 def demo(seed: Annotated[int, typer.Option(min=0, help="Chooses the city.")] = 0) -> None:
@@ -41,7 +44,7 @@ def _show(seed: int) -> None:
         mark_synthetic(folder)
         with graphrec.connect(login, mapping=Schema(), home=folder, progress=progress) as graph:
             graph.load(checkins=checkins, pois=pois, friends=friends, attributes=ATTRIBUTES)
-            model = graphrec.train(graph, force=True)
+            model = graphrec.train(graph, force=True, cases=_CASES)
             tell_report(model.report)
             published = graph.publish(model).recommended.relationships
             tell(f"The graph now holds {published:,} RECOMMENDED relationships.")
