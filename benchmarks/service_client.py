@@ -27,7 +27,7 @@ class Client:
         self.connection = HTTPConnection("127.0.0.1", port, timeout=60)
 
     def get(self, path, /, **parameters):
-        return self._ask("GET", f"{path}?{urlencode(parameters)}")
+        return self._ask("GET", f"{path}?{urlencode(parameters, doseq=True)}")
 
     def post(self, path, /, **body):
         return self._ask("POST", path, json.dumps(body), {"Content-Type": "application/json"})
@@ -42,13 +42,13 @@ class Client:
 
 
 @contextmanager
-def loaded(folder):
+def loaded(folder, mapping=None):
     """A `Graph` that holds a data set, and its `LocalServer`, in a home of their own."""
     data = Dataset(folder)
     with tempfile.TemporaryDirectory() as home:
         server = LocalServer(home)
         try:
-            with graphrec.connect(server.start(), mapping=Schema(), home=home) as graph:
+            with graphrec.connect(server.start(), mapping=mapping or Schema(), home=home) as graph:
                 graph.load(data.file("train"), data.file("pois"), data.file("friends"))
                 yield graph, server
         finally:

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from graphrec.errors import InputError, NotFoundError
+from graphrec.model import Model
+from graphrec.pipeline import audience
 from graphrec.training.fit import fit
 from tests.pipeline.cities import QUICK, snapshot_of
 
@@ -30,6 +32,23 @@ def test_it_finds_more_newcomers_than_the_most_active_users_hold(city):
         ours += users.isin(model.audience(poi, 15)["user"]).sum()
         theirs += users.isin(active.index[:15]).sum()
     assert ours > 1.3 * theirs
+
+
+def test_the_rough_guess_finds_most_of_those_whom_scoring_everyone_would(model, monkeypatch):
+    venues = [f"place-000{it}" for it in (3, 5, 7)]
+    exact = [set(model.audience(it, 20)["user"]) for it in venues]
+    monkeypatch.setattr(audience, "_FEWEST_SCORED", 0)
+    found = [set(model.audience(it, 20)["user"]) for it in venues]
+    assert sum(len(ours & theirs) for ours, theirs in zip(found, exact, strict=True)) >= 45
+
+
+def test_it_stays_full_when_the_likeliest_have_opted_out(model, monkeypatch):
+    monkeypatch.setattr(audience, "_FEWEST_SCORED", 0)
+    fresh = Model(model.trained)
+    first = fresh.audience(VENUE, 20)["user"]
+    fresh.histories.withdrawn[fresh.users.rows(first)] = True
+    second = fresh.audience(VENUE, 20)["user"]
+    assert len(second) == 20 and not set(first) & set(second)
 
 
 def test_a_slot_favours_those_who_go_out_then(model, city):

@@ -14,7 +14,7 @@ import graphrec
 from graphrec.data import building
 from graphrec.db.client.runner import Runner
 from graphrec.db.mapping.schema import Schema
-from graphrec.service import cache
+from graphrec.service import batches, cache
 from graphrec.service.lists import answer_each
 from graphrec.service.requests import OneList
 from tests.service.running import OTHER, USER, counted, recommended, rows, running
@@ -166,6 +166,24 @@ def test_a_quiet_graph_is_not_read_and_a_strangers_write_keeps_the_list(served, 
     with from_the_cache(client):
         assert asked(client, USER) == before
     assert checked == [[USER]]
+
+
+def test_a_kept_list_does_not_wait_for_one_that_is_being_made(served, monkeypatch):
+    client, _ = served
+    before, begun, over = kept(client, USER), threading.Event(), threading.Event()
+
+    def held_up(*arguments):
+        begun.set()
+        over.wait(60)
+        return answer_each(*arguments)
+
+    monkeypatch.setattr(batches, "answer_each", held_up)
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(asked, client, OTHER, k=7)
+        begun.wait(60)
+        assert asked(client, USER) == before and not other.done()
+        over.set()
+    assert len(other.result()) == 7
 
 
 def test_without_a_bookmark_every_list_is_checked(served, write, monkeypatch):
