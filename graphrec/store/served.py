@@ -41,21 +41,24 @@ class PlaceFollower:
     def __init__(self, trained: SavedModel) -> None:
         self.trained, self.latest = trained, Served(trained)
         self._count = len(trained.snapshot.pois)
-        self._opened_at, self._read_at = time.monotonic(), -np.inf
+        self._quiet_since, self._read_at = time.monotonic(), -np.inf
         self._lock = threading.Lock()
 
     def follow(self, graph: GraphReader, *, by_attributes: bool = False) -> Served:
         """Read the places if their number has changed, or if they were last read long ago.
 
-        A short command on a large graph is spared the first reading, unless it picks places
+        On a large graph a reading takes seconds, so only time calls for one, and a question does
+        not wait for another thread's. A short command is spared the first, unless it picks places
         `by_attributes`.
         """
         now, read_at = time.monotonic(), self._read_at
-        spared = self._count > QUICKLY_READ and not by_attributes
-        is_stale = now - (max(read_at, self._opened_at) if spared else read_at) > STALE_SECONDS
-        if is_stale or graph.place_count() != self._count:
-            self.read(graph, unless_since=now)
-        return self.latest
+        if self._count <= QUICKLY_READ:
+            is_due = now - read_at > STALE_SECONDS or graph.place_count() != self._count
+        elif by_attributes and read_at == -np.inf:
+            is_due = True
+        else:
+            is_due = now - self._quiet_since > STALE_SECONDS and not self._lock.locked()
+        return self.read(graph, unless_since=now) if is_due else self.latest
 
     def read(self, graph: GraphReader, unless_since: float = np.inf) -> Served:
         with self._lock:
@@ -65,7 +68,7 @@ class PlaceFollower:
                     self.latest = self._updated(graph)
                 except MappingError as error:  # one bad node must not stop everyone's lists
                     log.warning("New places are not served. %s", error)
-                self._read_at, self._count = started, count
+                self._read_at, self._count, self._quiet_since = started, count, time.monotonic()
         return self.latest
 
     def _updated(self, graph: GraphReader) -> Served:

@@ -52,6 +52,20 @@ def test_a_new_clinic_is_as_private_as_an_old_one_and_a_change_counts_soon(graph
     assert model.recommend("ann")["name"][0] == "Renamed"
 
 
+def test_on_a_large_graph_a_plain_list_waits_for_no_reading_before_it_is_due(graph, monkeypatch):
+    monkeypatch.setattr(served, "QUICKLY_READ", 0)
+    graph.load(visits("ann a", "bo a b"), pd.DataFrame({"poi": ["a", "b"], "category": "Café"}))
+    trained = fit(graph.snapshot()).trained
+    graph.load(pois=pd.DataFrame({"poi": ["c"], "category": "Café"}))
+    assert set(Model(trained, graph).recommend("ann", category="Café")["poi"]) == {"b", "c"}
+    model = Model(trained, graph)
+    assert set(model.recommend("ann")["poi"]) == {"b"}
+    monkeypatch.setattr(served, "STALE_SECONDS", 0)
+    with model._follower._lock:  # as while another thread reads
+        assert set(model.recommend("ann")["poi"]) == {"b"}
+    assert set(model.recommend("ann")["poi"]) == {"b", "c"}
+
+
 def test_places_merge_with_their_attributes_and_those_that_have_gone_stay():
     def world(checkins, pois, price, tags):
         frame = pd.DataFrame({"poi": [*pois], "category": [f"Kind {it}" for it in pois]})
