@@ -87,11 +87,11 @@ class Locality:
         return np.asarray(weights @ points / np.where(totals > 0, totals, np.nan))
 
     def within_reach(self, query: Query, poi: int) -> Bools:
-        """For each user, whether the place is not known to be far from them."""
-        if self._is_one_area:
-            return np.ones(len(query), dtype=bool)
-        apart = self.whereabouts(query) - self.network.points[poi]
-        return np.asarray(~(np.linalg.norm(apart, axis=1) > self.reach_km + _CELL_KM))
+        """For each user, whether they have been around the place, or it is unknown where."""
+        history, points = query.history(), self.network.points
+        km = np.linalg.norm(points[history.columns] - points[poi], axis=1)
+        is_close = history.sums(km <= self.reach_km + _CELL_KM) > 0
+        return np.asarray(is_close | (history.sums(~np.isnan(km)) == 0))
 
     @table_property
     def _is_one_area(self) -> bool:

@@ -44,6 +44,13 @@ def test_here_and_now_follows_the_last_check_in(two_cities):
     assert is_far(two_cities.recommend("user-0007", at="2024-06-03 12:00")).all()
 
 
+@pytest.mark.parametrize("two_cities", ["path-fm"], indirect=True)
+def test_an_audience_holds_only_people_who_have_been_in_the_city(two_cities):
+    table = two_cities.audience("far-place-0003", 1000)
+    assert is_far(table, "user").sum() > 50
+    assert table["user"][~is_far(table, "user")].tolist() == ["user-0007"]
+
+
 def test_places_that_a_request_names_may_be_anywhere(two_cities):
     wanted = two_cities.recommend("far-user-0003", 3)["poi"]
     assert set(two_cities.recommend("user-0003", only=wanted)["poi"]) == set(wanted)
