@@ -54,9 +54,9 @@ def _means(everyone: Query, visited: csr_array) -> tuple[csr_array, Floats]:
 def _cosines(signals: Mapping[str, Signal], venue: int, count: int) -> Floats:
     """From the venue to each place, in the first SVD that has factors for it."""
     for key in sorted(signals, key=lambda it: (it != "svd_log", not it.startswith("svd"), it)):
-        signal, rows = signals[key], np.arange(count)
-        if isinstance(signal, Renumbered):
-            rows, signal = signal.rows.earlier, signal.signal
+        held = signals[key]
+        signal = held.signal if isinstance(held, Renumbered) else held
+        rows = held.rows.earlier if isinstance(held, Renumbered) else np.arange(count)
         is_known = rows != UNKNOWN
         if isinstance(signal, TruncatedSVD) and is_known[venue] and signal.incoming[rows[venue]]:
             found = pairs.cosines(for_each(rows[[venue]], 1), for_each(rows, 1), signal.vectors)
