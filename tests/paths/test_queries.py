@@ -37,7 +37,8 @@ def tour(graph):
         graph.accept_unfinished()
     graph.check_in("c", "y", "2024-01-02 12:00")
     read_events(graph)
-    graph.histories(["a"], graph.snapshot())
+    digests = graph.histories(["a"], graph.snapshot()).digests
+    assert graph.recheck(["a"], ["x", "gone"]) == ([*digests], {"x"})
     graph.similar("a", "U-P-[near]-P-U")
     graph.path_instances("a", path="U-P")
     model = FixedLists(graph, {"a": ["y"], "b": ["y"]}, vectors={"x": [1, 0], "y": [0, 1]})
